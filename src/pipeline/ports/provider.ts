@@ -1,0 +1,51 @@
+import type { Call, Guarantee, Kind, Prepared, Reading, Receipt, Served, Target } from "../../domain/served.ts";
+
+export interface Wanted {
+  served: Served;
+  /** For the provider's own history, where it takes a comment. */
+  requestId: string;
+  /** Given when a flag is created. */
+  kind?: Kind;
+}
+
+/** A reading, with the steps that depend on exactly what was read. */
+export interface Observation extends Reading {
+  /** Plans the calls that turn this reading into `wanted`, changing nothing else. Pure. */
+  prepare(wanted: Wanted): Prepared;
+  /** Given the read-back after `calls`, says how another write is known to have raced them, if one did. */
+  raced(calls: Call[], readBack: Reading): Promise<string | undefined>;
+}
+
+export interface Probe {
+  name: string;
+  result: "ok" | "failed" | "could_not_check";
+  detail: string;
+}
+
+/**
+ * An outside flag service, bound to one project and environment. Everything but `write` uses the read credential only,
+ * retries, follows pages, respects rate limits, and throws `CannotTell` when it gets no answer.
+ */
+export interface Provider {
+  guarantee: Guarantee;
+  /** A target that does not exist reads as `{ revision: null, served: {} }`. */
+  read(target: Target): Promise<Observation>;
+  /** Every flag that is not archived and that `wanted` accepts, by name, with the revision that `read` would give. */
+  readFlags(wanted: (name: string) => boolean): Promise<Map<string, Reading>>;
+  /** Throws `CannotTell`, without a request, if `write` has no credential. */
+  assertWritable(): void;
+  /** Sends each call at most once, in order, and stops at the first that is not accepted. Never throws. */
+  write(calls: Call[]): Promise<Receipt>;
+  /** Checks the address, the credentials and, where a dry run can, the conditional write. Changes nothing. */
+  probe(): Promise<Probe[]>;
+}
+
+/** What an adapter is built from. `project` and `environment` are the policy's names, `remote` the service's. */
+export interface ProviderSettings {
+  url: string;
+  project: string;
+  environment: string;
+  remote: { project: string; environments: Record<string, string> };
+  /** `variable` names where the token is expected, for messages. */
+  credentials: Record<"read" | "write", { token: string | undefined; variable: string }>;
+}

@@ -1,0 +1,12 @@
+import { defineConfig } from "vitest/config";
+
+const SERVICES = "test/**/*.services.test.ts";
+
+export default defineConfig({
+  test: {
+    projects: [
+      { test: { name: "core", include: ["test/**/*.test.ts"], exclude: [SERVICES], testTimeout: 60_000 } },
+      { test: { name: "services", include: [SERVICES], testTimeout: 300_000, hookTimeout: 300_000 } },
+    ],
+  },
+});
