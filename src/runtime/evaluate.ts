@@ -4,15 +4,17 @@ import type { Condition, Context, Flag, Json, Rule, Segment } from "./flag.ts";
 import { killsOf, type Kills, type Switches } from "./kills.ts";
 import { own } from "./record.ts";
 
-export type Reason =
-  | "unknown_flag"
-  | "killed"
-  | "off"
-  | "excluded"
-  | "prerequisite"
-  | "allowlist"
-  | "in_slice"
-  | "out_of_slice";
+export const REASONS = [
+  "unknown_flag",
+  "killed",
+  "off",
+  "excluded",
+  "prerequisite",
+  "allowlist",
+  "in_slice",
+  "out_of_slice",
+] as const;
+export type Reason = (typeof REASONS)[number];
 
 export interface Decision {
   value: Json;
@@ -43,9 +45,11 @@ export class Evaluation {
   readonly #id: string;
   readonly #context: Context;
   readonly #memberships = new Map<string, boolean>();
-  readonly #prerequisites = new Map<string, boolean>();
+  readonly #prerequisites: Map<string, boolean>;
 
-  constructor(config: FlagSet, id: string, context: Context) {
+  /** `held` says whether a flag is on, as a prerequisite, where the conversation has already settled that. */
+  constructor(config: FlagSet, id: string, context: Context, held?: Iterable<[string, boolean]>) {
+    this.#prerequisites = new Map(held);
     this.#config = config;
     this.#kills = killsOf(config);
     this.#id = id;

@@ -1,3 +1,5 @@
+export const HOUR_MS = 3_600_000;
+
 const TIMESTAMP = /^\d{4}-\d\d-\d\d(?:T\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d))?$/;
 
 /** NaN unless the text is a date (midnight UTC) or a time with a zone: `Date.parse` alone guesses, by local time. */

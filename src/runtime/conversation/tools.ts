@@ -1,0 +1,58 @@
+import { isOlder, type Config } from "../config.ts";
+import { killsOf } from "../kills.ts";
+import type { Conversation, ToolKill } from "./state.ts";
+
+export type ToolResult<Value> =
+  | { ok: true; value: Value }
+  | { ok: false; error: "tool_unavailable" | "tool_failed"; message: string };
+
+/** The tools, given as names or as objects with a `name`, that are not killed in the live config. */
+export function toolsForTurn<Tool extends string | { name: string }>(
+  conversation: Conversation | null | undefined,
+  config: Config,
+  tools: readonly Tool[],
+): Tool[] {
+  return tools.filter((tool) => !isKilled(conversation, config, typeof tool === "string" ? tool : tool.name));
+}
+
+/** Runs a call unless its tool is killed in the live config. It never rejects: give the result to the model. */
+export async function executeTool<Call extends { name: string }, Value>(
+  conversation: Conversation | null | undefined,
+  config: Config,
+  call: Call,
+  run: (call: Call) => Value | PromiseLike<Value>,
+): Promise<ToolResult<Value>> {
+  if (isKilled(conversation, config, call.name)) {
+    return { ok: false, error: "tool_unavailable", message: toolNote(call.name) };
+  }
+  try {
+    return { ok: true, value: await run(call) };
+  } catch (error) {
+    return { ok: false, error: "tool_failed", message: error instanceof Error ? error.message : String(error) };
+  }
+}
+
+export function toolNote(tool: string): string {
+  return `The tool "${tool}" is switched off. Do not call it; find another way, or tell the user.`;
+}
+
+function isKilled(conversation: Conversation | null | undefined, config: Config, tool: string): boolean {
+  return (
+    killsOf(config).tools.has(tool) ||
+    (conversation?.toolKills ?? []).some((kill) => kill.tool === tool && stillHolds(kill, config))
+  );
+}
+
+/** A server whose config is behind the one that brought a kill must not lift it. */
+export function stillHolds(kill: ToolKill, config: Config): boolean {
+  if (kill.liftedAt) return false;
+  return (
+    killsOf(config).tools.has(kill.tool) || (kill.cause === "kill_switch" && isOlder(config.version, kill.version))
+  );
+}
+
+export function newToolKills(known: ToolKill[], config: Config, when: Pick<ToolKill, "at" | "midway">): ToolKill[] {
+  return [...killsOf(config).tools]
+    .filter(([tool, { cause }]) => !known.some((kill) => kill.tool === tool && kill.cause === cause && !kill.liftedAt))
+    .map(([tool, kill]) => ({ tool, ...kill, ...when, version: config.version, liftedAt: null }));
+}

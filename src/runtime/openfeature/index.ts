@@ -1,0 +1,8 @@
+export {
+  freezeFromClient,
+  startTurnFromClient,
+  type ClientFlag,
+  type ClientOptions,
+  type FlagClient,
+} from "./client.ts";
+export { FlagwrightProvider, type ProviderOptions } from "./provider.ts";

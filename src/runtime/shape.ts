@@ -1,0 +1,76 @@
+import { timeMs } from "./time.ts";
+
+/** Says what is wrong with outside data, as a path and a complaint, or nothing when it fits. */
+export type Shape = (value: unknown) => string | undefined;
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function expecting(what: string, test: (value: unknown) => boolean): Shape {
+  return (value) => {
+    if (test(value)) return undefined;
+    return ` must be ${what}, but is ${value === undefined ? "missing" : JSON.stringify(value).slice(0, 40)}`;
+  };
+}
+
+export const anyJson = expecting("JSON", (value) => value !== undefined);
+export const text = expecting("a string", (value) => typeof value === "string");
+export const truth = expecting("true or false", (value) => typeof value === "boolean");
+export const number = expecting("a number", Number.isFinite);
+export const amount = expecting("a number from 0", (value) => isUpTo(Number.MAX_SAFE_INTEGER, value));
+export const percentage = expecting("from 0 to 100", (value) => isUpTo(100, value));
+export const time = expecting("an RFC 3339 time", (value) => typeof value === "string" && !isNaN(timeMs(value)));
+export const record = expecting("an object", isRecord);
+const list = expecting("a list", Array.isArray);
+
+function isUpTo(most: number, value: unknown): boolean {
+  return typeof value === "number" && value >= 0 && value <= most;
+}
+
+export function oneOf(...choices: readonly unknown[]): Shape {
+  return expecting(choices.join(" or "), (value) => choices.includes(value));
+}
+
+export function optional(shape: Shape): Shape {
+  return (value) => (value === undefined ? undefined : shape(value));
+}
+
+export function nullable(shape: Shape): Shape {
+  return (value) => (value === null ? undefined : shape(value));
+}
+
+/** Other keys are allowed, so that a later release can add some. */
+export function fields(shapes: Record<string, Shape>): Shape {
+  const entries = Object.entries(shapes);
+  return (value) => {
+    if (!isRecord(value)) return record(value);
+    for (const [key, shape] of entries) {
+      const problem = shape(value[key]);
+      if (problem) return `.${key}${problem}`;
+    }
+    return undefined;
+  };
+}
+
+export function recordOf(shape: Shape): Shape {
+  return (value) => (isRecord(value) ? firstProblem(Object.entries(value), shape) : record(value));
+}
+
+export function listOf(shape: Shape): Shape {
+  return (value) => (Array.isArray(value) ? firstProblem(value.entries(), shape) : list(value));
+}
+
+function firstProblem(entries: Iterable<[string | number, unknown]>, shape: Shape): string | undefined {
+  for (const [key, child] of entries) {
+    const problem = shape(child);
+    if (problem) return `.${key}${problem}`;
+  }
+  return undefined;
+}
+
+/** Throws a TypeError that names the first field that does not fit. */
+export function assertShape<T>(shape: Shape, value: unknown, name: string): asserts value is T {
+  const problem = shape(value);
+  if (problem) throw new TypeError(`${name}${problem}.`);
+}
