@@ -1,0 +1,44 @@
+import type { Scopes, State, User } from "./state.ts";
+
+export interface Call {
+  state: State;
+  user: User;
+  params: Record<string, string>;
+  query: Record<string, string>;
+  body: any;
+}
+
+export interface Route {
+  /** The method and path as GitHub's OpenAPI description spells them. */
+  name: string;
+  /** The token needs one of these. */
+  scopes?: (keyof Scopes)[];
+  /** Pages go by `after` cursors, not by number. */
+  cursors?: boolean;
+  /** An array is cut into pages. */
+  answer(call: Call): unknown;
+}
+
+export class Refusal extends Error {
+  status: number;
+
+  constructor(status: number, message: string) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export function found<T>(value: T | undefined): T {
+  if (value === undefined) throw new Refusal(404, "Not Found");
+  return value;
+}
+
+export function inState({ query }: Call, item: { state: string }) {
+  return query.state === "all" || item.state === (query.state ?? "open");
+}
+
+/** `items` are in order of creation. */
+export function sorted<T extends { updatedAt: string }>(items: T[], { sort, direction }: Call["query"]) {
+  const ascending = sort === "updated" ? items.toSorted((a, b) => a.updatedAt.localeCompare(b.updatedAt)) : items;
+  return direction === "asc" ? ascending : ascending.toReversed();
+}
