@@ -28,8 +28,11 @@ export interface Probe {
  */
 export interface Provider {
   guarantee: Guarantee;
-  /** A target that does not exist reads as `{ revision: null, served: {} }`. */
-  read(target: Target): Promise<Observation>;
+  /**
+   * A target that does not exist reads as `{ revision: null, served: {} }`. `prerequisites` names the flags that
+   * `prepare` may be asked to add as such, which it has to know about and cannot look up.
+   */
+  read(target: Target, options?: { prerequisites?: string[] }): Promise<Observation>;
   /** Every flag that is not archived and that `wanted` accepts, by name, with the revision that `read` would give. */
   readFlags(wanted: (name: string) => boolean): Promise<Map<string, Reading>>;
   /** Throws `CannotTell`, without a request, if `write` has no credential. */

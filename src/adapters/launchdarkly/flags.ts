@@ -1,0 +1,116 @@
+import type { Reading, Target } from "../../domain/served.ts";
+import type { Observation } from "../../pipeline/ports/provider.ts";
+import { inBatches } from "../http/many.ts";
+import type { Reader } from "../http/reader.ts";
+import { revisionOf, type Place } from "../mapping/place.ts";
+import { prepared } from "../mapping/plan.ts";
+import { assertPlace, catalogueOf, listFlags, listSegments, unknownPlace, type Catalogue } from "./catalogue.ts";
+import { planFlag, type Seen } from "./plan-flag.ts";
+import { surplusVersions, versionsFrom } from "./revision.ts";
+import { servedFlag } from "./served-flag.ts";
+import { DependentFlags, type StoredFlag } from "./shapes.ts";
+import { flagPath, LAUNCHDARKLY, stateOf, type Parents } from "./state.ts";
+
+const MISSING: Reading = { revision: null, served: {}, dependents: [], siblings: [] };
+
+export async function observeFlag(
+  reader: Reader,
+  place: Place,
+  { name, prerequisites }: { name: string; prerequisites: string[] },
+): Promise<Observation> {
+  const catalogue = catalogueOf(reader, place);
+  const stored = await catalogue.flag(name);
+  if (!stored) await assertPlace(reader, place);
+  const own =
+    stored && (await readFlag(stored, { place, catalogue, dependents: await readDependents(reader, place, stored) }));
+  const parents = new Map([...(own?.parents ?? []), ...(await readParents(catalogue, place, prerequisites))]);
+  const seen: Seen = { place, name, parents, reading: own?.reading ?? MISSING, found: own?.found };
+  return {
+    ...seen.reading,
+    prepare: (wanted) => prepared(LAUNCHDARKLY, () => planFlag(seen, wanted)),
+    raced: async (calls, readBack) => surplusVersions(seen.reading.revision, readBack.revision, calls),
+  };
+}
+
+export async function readFlags(
+  reader: Reader,
+  place: Place,
+  wanted: (name: string) => boolean,
+): Promise<Map<string, Reading>> {
+  await assertPlace(reader, place);
+  const flags = await listFlags(reader, place, place.environments);
+  const catalogue = catalogueOf(reader, place, { flags, segments: await listSegments(reader, place) });
+  const uses = prerequisiteUses(flags);
+  const readings = await inBatches(
+    flags.filter(({ key, archived }) => !archived && wanted(key)),
+    async (stored): Promise<[string, Reading]> => {
+      const dependents = place.targets(uses.filter(({ parent }) => parent === stored.key));
+      return [stored.key, (await readFlag(stored, { place, catalogue, dependents })).reading];
+    },
+  );
+  return new Map(readings);
+}
+
+async function readFlag(
+  stored: StoredFlag,
+  { place, catalogue, dependents }: { place: Place; catalogue: Catalogue; dependents: Target[] },
+): Promise<Pick<Seen, "reading" | "parents" | "found">> {
+  const config = stored.environments[place.environment];
+  if (!config) throw unknownPlace(place);
+  const state = stateOf(stored, config);
+  const parents = await readParents(
+    catalogue,
+    place,
+    state.prerequisites.map(({ key }) => key),
+  );
+  const served = servedFlag(state, parents);
+  const versions = await versionsFrom(catalogue, place.environment, { flags: [stored.key] });
+  const on = Object.entries(stored.environments).filter(([key, other]) => other.on && key !== place.environment);
+  const reading: Reading = {
+    revision: revisionOf(config.version, [served, versions]),
+    served,
+    dependents,
+    siblings: place.targets(on.map(([environment]) => ({ name: stored.key, environment }))),
+    suggested: suggestionsOf(stored),
+  };
+  return { reading, parents, found: { stored, state } };
+}
+
+function suggestionsOf({ temporary, tags, maintainerTeamKey, _maintainer }: StoredFlag): Reading["suggested"] {
+  const owner = maintainerTeamKey || _maintainer?.email;
+  return { kind: temporary ? "release" : "operational", tags: tags.toSorted(), ...(owner && { owner }) };
+}
+
+async function readParents(catalogue: Catalogue, place: Place, names: string[]): Promise<Parents> {
+  const parents = await inBatches(names, async (name) => {
+    const flag = await catalogue.flag(name);
+    const config = flag?.environments[place.environment];
+    return [name, flag && config && !flag.archived ? stateOf(flag, config) : undefined] as const;
+  });
+  return new Map(parents);
+}
+
+// The route is in beta and not on every plan. Without it, only the whole list can tell.
+async function readDependents(
+  reader: Reader,
+  place: Place,
+  { key, environments, archived }: StoredFlag,
+): Promise<Target[]> {
+  if (archived) return [];
+  const options = { absent: [403, 404], headers: { "ld-api-version": "beta" } };
+  const found = await reader.find(`${flagPath(place, key)}/dependent-flags`, DependentFlags, options);
+  return place.targets(
+    found?.items.flatMap((flag) => flag.environments.map((each) => ({ name: flag.key, environment: each.key }))) ??
+      prerequisiteUses(await listFlags(reader, place, Object.keys(environments))).filter(
+        ({ parent }) => parent === key,
+      ),
+  );
+}
+
+function prerequisiteUses(flags: StoredFlag[]): { parent: string; name: string; environment: string }[] {
+  return flags.flatMap(({ key: name, environments }) =>
+    Object.entries(environments).flatMap(([environment, { prerequisites = [] }]) =>
+      prerequisites.map(({ key: parent }) => ({ parent, name, environment })),
+    ),
+  );
+}

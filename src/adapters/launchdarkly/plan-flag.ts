@@ -1,0 +1,99 @@
+import { canonicalJson } from "../../domain/canonical-json.ts";
+import type { Call, Reading, Served } from "../../domain/served.ts";
+import type { Wanted } from "../../pipeline/ports/provider.ts";
+import type { Flag } from "../../runtime/flag.ts";
+import { archiveEffect, creationEffect, wantedFlag } from "../mapping/lifecycle.ts";
+import { environmentsOf, type Place } from "../mapping/place.ts";
+import type { Plan } from "../mapping/plan.ts";
+import { arrangeFlag } from "./arrange.ts";
+import { paletteFor } from "./palette.ts";
+import { environmentPointer, flagEdits, patchCalls, versionTest, type Operation } from "./patch.ts";
+import { servedFlag } from "./served-flag.ts";
+import type { StoredFlag } from "./shapes.ts";
+import { offVariationOf, sliceOf } from "./slice.ts";
+import { flagPath, flagsPath, LAUNCHDARKLY, type FlagState, type Parents } from "./state.ts";
+
+export interface Seen {
+  place: Place;
+  name: string;
+  reading: Reading;
+  parents: Parents;
+  /** Absent if the flag does not exist. */
+  found: { stored: StoredFlag; state: FlagState } | undefined;
+}
+
+export function planFlag(seen: Seen, wanted: Wanted): Plan {
+  const { place, name, reading, parents, found } = seen;
+  const requested = wantedFlag(LAUNCHDARKLY, reading.served, wanted.served);
+  const { state: before, calls } = found ? { ...found, calls: [] } : creation(seen, requested, wanted);
+  const flag = withReachablePercentage(requested, before);
+  const intended: Served & { flag: Flag } = { ...wanted.served, flag };
+  const after = arrangeFlag(before, intended, parents);
+
+  const edits = flagEdits(place.environment, before, after);
+  const tests = preconditions(seen, { before, after, edits });
+  const effects = found ? sharedEffects(reading, before, after) : [creationEffect(LAUNCHDARKLY)];
+  if (flag !== requested) effects.push(`The flag is switched off, but LaunchDarkly keeps its ${flag.percentage}%.`);
+  return {
+    calls: [...calls, ...patchCalls(flagPath(place, name), wanted.requestId, { tests, edits })],
+    intended,
+    after: servedFlag(after, parents),
+    effects,
+  };
+}
+
+/** Every environment starts off and at 0%. By LaunchDarkly's default, switching one on would serve everyone. */
+function creation(
+  { place, name }: Seen,
+  flag: Flag,
+  { kind = "release" }: Wanted,
+): { state: FlagState; calls: Call[] } {
+  const palette = paletteFor(flag, { variations: [], offVariation: undefined });
+  const off = offVariationOf(palette);
+  const body = {
+    key: name,
+    name,
+    variations: palette.variations.map((value) => ({ value })),
+    defaults: { onVariation: off, offVariation: off },
+    temporary: kind === "release" || kind === "experiment",
+  };
+  const nothing = { rules: [], targets: [], contextTargets: [], prerequisites: [] };
+  return {
+    state: { ...palette, ...nothing, archived: false, on: false, fallthrough: { variation: off } },
+    calls: [{ method: "POST", path: flagsPath(place), body }],
+  };
+}
+
+/** A retreat must not fail on a percentage that cannot be set, when switching off takes the variant away anyway. */
+function withReachablePercentage(flag: Flag, state: FlagState): Flag {
+  const { percentage, settings } = sliceOf(state.fallthrough, state);
+  const fixed = settings.experiment === true || (state.offVariation === undefined && flag.fallback === null);
+  return fixed && !flag.enabled && flag.percentage === 0 && percentage > 0 ? { ...flag, percentage } : flag;
+}
+
+function preconditions(
+  { place, found }: Seen,
+  { before, after, edits }: { before: FlagState; after: FlagState; edits: Operation[] },
+): Operation[] {
+  // A bare switch-off overwrites nobody's edit, and must not hang on the one path that the API leaves in doubt.
+  const onlySwitchesOff = before.on && !after.on && edits.length === 1;
+  if (!found || onlySwitchesOff)
+    return [{ op: "test", path: environmentPointer(place.environment, "on"), value: before.on }];
+  return Object.entries(found.stored.environments)
+    .filter(([environment]) => environment === place.environment || before.archived !== after.archived)
+    .map(([environment, { version }]) => versionTest(environment, version));
+}
+
+function sharedEffects(reading: Reading, before: FlagState, after: FlagState): string[] {
+  const effects = after.variations
+    .slice(before.variations.length)
+    .map(
+      (value) => `LaunchDarkly adds the variation ${canonicalJson(value)} for all environments. No other serves it.`,
+    );
+  if (after.archived && !before.archived) effects.push(archiveEffect(LAUNCHDARKLY, reading));
+  if (before.archived && !after.archived) {
+    const alsoOn = reading.siblings.length === 0 ? "" : ` It comes back on in ${environmentsOf(reading.siblings)}.`;
+    effects.push(`LaunchDarkly restores the flag in every environment.${alsoOn}`);
+  }
+  return effects;
+}

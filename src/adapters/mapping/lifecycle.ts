@@ -1,0 +1,41 @@
+import { sameJson } from "../../domain/canonical-json.ts";
+import type { Reading, Served, Target } from "../../domain/served.ts";
+import type { Flag } from "../../runtime/flag.ts";
+import { environmentsOf } from "./place.ts";
+import { refuse } from "./plan.ts";
+
+/** The flag that is wanted, unless that is to delete one or to edit one that stays archived. */
+export function wantedFlag(service: string, current: Served, wanted: Served): Flag {
+  if (!wanted.flag) {
+    refuse(`Deleting a flag in ${service} would delete it in every environment.`, "Switch it off, or archive it.");
+  }
+  if (current.archived && wanted.archived && !sameJson(current, wanted)) {
+    refuse(`The flag is archived in ${service}.`, "Roll the archiving back first.");
+  }
+  return wanted.flag;
+}
+
+export function creationEffect(service: string): string {
+  return `${service} creates the flag in every environment of the project. In the others it is off, at 0%.`;
+}
+
+/** Describes an archiving, or refuses one that the service would. */
+export function archiveEffect(service: string, { dependents, siblings }: Reading): string {
+  if (dependents.length > 0) {
+    refuse(
+      `${service} does not archive a prerequisite of other flags: ${namesOf(dependents)}.`,
+      "Archive those flags, or remove the prerequisite from them, first.",
+    );
+  }
+  const alsoOn = siblings.length === 0 ? "" : ` It is also on in ${environmentsOf(siblings)}.`;
+  return `${service} archives the flag in every environment, and applications get the default in their code.${alsoOn}`;
+}
+
+export function refuseDeletingIfUsed({ dependents }: Reading): void {
+  if (dependents.length === 0) return;
+  refuse(`The segment is used by ${namesOf(dependents)}.`, "Take it out of those flags' rules first.");
+}
+
+function namesOf(targets: Target[]): string {
+  return [...new Set(targets.map(({ name }) => name))].join(", ");
+}
