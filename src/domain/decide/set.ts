@@ -1,0 +1,91 @@
+import { serves, type Change } from "../change.ts";
+import { counted, type Problem } from "../finding.ts";
+import { groupBy } from "../group-by.ts";
+import { environmentOf, type Policy } from "../policy/policy.ts";
+import { targetKey } from "../target.ts";
+import { identityOf, isRefusal, pending, withVerdict, type Decision } from "./decision.ts";
+
+type Serving = Decision & { change: Change };
+
+function isServing(decision: Decision): decision is Serving {
+  return decision.change !== undefined && serves(decision.change);
+}
+
+/** What holds between the changes of one pull request: their number, and that they stand or fall together. */
+export function asSet(decisions: Decision[], policy: Policy): Decision[] {
+  if (decisions.length < 2) return decisions;
+  const problems = new Map<Decision, Problem[]>();
+  const blame = (group: Decision[], problem: Problem) => {
+    for (const decision of group) problems.set(decision, [...(problems.get(decision) ?? []), problem]);
+  };
+  const judged = decisions.filter(({ change }) => change !== undefined);
+  for (const [id, group] of groupBy(judged, ({ submission }) => identityOf(submission).id)) {
+    const fix = "Give each envelope its own id.";
+    blame(group.slice(1), {
+      code: "request-id-used",
+      message: `Two envelopes here have the id ${id}.`,
+      fix,
+      at: ["request_id"],
+    });
+  }
+  for (const group of groupBy(
+    judged,
+    ({ change }) => change && `${serves(change)} ${targetKey(change.request.target).toLowerCase()}`,
+  ).values()) {
+    const fix = "Keep one, and propose the next once it is applied.";
+    if (group.length > 1)
+      blame(group, { code: "same-flag-twice", message: `${group.length} envelopes here change this flag.`, fix });
+  }
+  for (const { limit, label, group } of limitsOn(decisions.filter(isServing), policy)) {
+    const message = `This pull request makes ${group.length} such changes, and policy allows ${counted(limit, "change")} (${label}).`;
+    if (group.length > limit) blame(group, { code: "too-many-changes", message, fix: "Open a pull request for each." });
+  }
+  return together(
+    decisions.map((each) => (problems.has(each) ? withVerdict(each, "rejected", ...(problems.get(each) ?? [])) : each)),
+  );
+}
+
+/** Each rule counts the changes that it selects. Live changes that no rule limits come one at a time. */
+function limitsOn(changes: Serving[], policy: Policy): { limit: number; label: string; group: Decision[] }[] {
+  const limits = new Map<string, { limit: number; label: string; group: Decision[] }>();
+  for (const decision of changes) {
+    const own = (decision.rules ?? []).flatMap(({ rule: { max_changes_per_pull_request: limit }, label }) =>
+      limit ? [{ limit, label }] : [],
+    );
+    const live = environmentOf(policy, decision.change.request.target)?.live === true;
+    for (const each of own.length === 0 && live ? [{ limit: 1, label: "the default in a live environment" }] : own) {
+      limits
+        .set(each.label, limits.get(each.label) ?? { ...each, group: [] })
+        .get(each.label)
+        ?.group.push(decision);
+    }
+  }
+  return [...limits.values()];
+}
+
+/** An envelope that could not be judged counts as a member, since it may have been meant as one. */
+function isMember({ change, submission, verdict }: Decision): boolean {
+  if (verdict === "pruned" || verdict === "repeat") return false;
+  if (change !== undefined) return serves(change) && !change.switchOff;
+  return (
+    !submission.read.ok ||
+    !["set_flag_metadata", "acknowledge_state"].includes(submission.read.request.envelope.operation)
+  );
+}
+
+function together(decisions: Decision[]): Decision[] {
+  const members = new Set(decisions.filter(isMember));
+  const refused = [...members].find(({ verdict }) => isRefusal(verdict) || verdict === "withdrawn");
+  const waiting = [...members].find(({ verdict }) => verdict === "pending");
+  return decisions.map((decision) => {
+    if (!members.has(decision)) return decision;
+    // One that could not be told goes too, or a later run would apply it alone.
+    if (refused !== undefined && (decision.verdict === "write" || decision.verdict === "pending")) {
+      const message = `It is approved as a set with ${refused.submission.path}, which is ${refused.verdict}.`;
+      const problem = { code: "set-refused", message, fix: "Mend that one, or propose this one alone." };
+      return withVerdict({ ...decision, findings: [] }, "rejected", problem);
+    }
+    if (waiting === undefined || decision.verdict !== "write") return decision;
+    return pending(decision, `It is approved as a set with ${waiting.submission.path}, which is pending.`);
+  });
+}

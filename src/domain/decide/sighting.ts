@@ -1,0 +1,94 @@
+import { sameJson } from "../canonical-json.ts";
+import type { Attempt, Link, Observed, Outcome, Sighting, Status } from "../ledger/entry.ts";
+import type { LedgerState } from "../ledger/state.ts";
+import { place, wholeFile } from "../finding.ts";
+import type { Reading, Receipt, Target } from "../served.ts";
+import { sameServed, serving } from "../snapshot.ts";
+import { targetKey } from "../target.ts";
+
+export type TimedReading = Pick<Reading, "revision" | "served"> & { readAt: string };
+
+/** The entry that a reading calls for, if it differs from what the ledger last observed. */
+export function sightingOf(
+  state: LedgerState,
+  target: Target,
+  provider: string,
+  reading: TimedReading,
+): Sighting | undefined {
+  const record = state.record(target);
+  // While a write is under way, a difference may be that write.
+  if (state.head.attempts.some((attempt) => targetKey(attempt.target) === targetKey(target))) return undefined;
+  if (
+    record === undefined
+      ? state.occupant(target) !== undefined
+      : Date.parse(reading.readAt) < Date.parse(record.read_at)
+  )
+    return undefined;
+  const before = state.snapshot(target);
+  const seen = serving(before, reading.served, reading.revision);
+  if (record !== undefined && sameJson(before, seen)) return undefined;
+  // A flag on hold is known to differ from its record, and the cause is our own write.
+  const drifted = record !== undefined && record.hold === undefined && !sameServed(before, seen);
+  return {
+    type: drifted ? "drift" : "observation",
+    target,
+    provider,
+    before,
+    observed: { ...seen, read_at: reading.readAt },
+  };
+}
+
+export interface Aftermath {
+  /** Absent when the run that sent it never came back. `not_attempted` when it was never sent. */
+  receipt?: Omit<Receipt, "execution"> & { execution: Outcome["execution"] };
+  readBack: TimedReading | Error;
+  /** How another write is known to have raced this one. */
+  raced?: string;
+}
+
+/** Settles an attempt from its reply and its read-back. Only a matching read-back is success. */
+export function settled(attempt: Attempt & Link, state: LedgerState, aftermath: Aftermath): Outcome {
+  const { seq, at: _at, prev_hash: _previous, hash: _hash, wanted, lease_until: _lease, ...intent } = attempt;
+  const { receipt, readBack } = aftermath;
+  const [status, message] = statusAfter(attempt, aftermath);
+  // A flag that may exist now must have the metadata that it was created with.
+  const { metadata } =
+    attempt.before.revision === null && !["failed", "stale"].includes(status) ? wanted : state.snapshot(attempt.target);
+  const observed: Observed | null =
+    readBack instanceof Error
+      ? null
+      : { ...serving({ revision: null, metadata }, readBack.served, readBack.revision), read_at: readBack.readAt };
+  const fix =
+    status === "unverified" || status === "diverged"
+      ? `Inspect the flag in the provider, then: flagwright propose ${targetKey(attempt.target)} --acknowledge --reason "…"`
+      : "Propose it again with a new id.";
+  return {
+    ...intent,
+    type: "outcome",
+    status,
+    final: true,
+    findings: message === undefined ? [] : place(wholeFile(attempt.submission.path), [{ code: status, message, fix }]),
+    execution: receipt?.execution ?? "unknown",
+    provider_request_id: receipt?.provider_request_id ?? null,
+    attempt_seq: seq,
+    replies: receipt?.replies,
+    observed,
+  };
+}
+
+export function statusAfter({ before, wanted }: Attempt, { receipt, readBack, raced }: Aftermath): [Status, string?] {
+  const execution = receipt?.execution ?? "unknown";
+  const said = receipt?.message === undefined ? "" : ` ${receipt.message}`;
+  if (execution === "not_attempted") return ["failed", `Nothing was sent.${said}`];
+  if (readBack instanceof Error)
+    return ["unverified", `The write was ${execution}, and reading it back failed: ${readBack.message}`];
+  if (execution === "refused") {
+    if (readBack.revision === before.revision || sameServed(readBack.served, before))
+      return ["failed", `The provider refused the write.${said}`];
+    return ["stale", `The provider refused the write, and someone else has changed the flag.${said}`];
+  }
+  if (sameServed(readBack.served, wanted)) return raced === undefined ? ["applied"] : ["diverged", raced];
+  if (execution === "accepted")
+    return ["diverged", raced ?? "The provider accepted the write, but holds something else."];
+  return ["unverified", `It is not known whether the write arrived, and the flag is not as requested.${said}`];
+}

@@ -1,0 +1,98 @@
+import { parse, type MemberNode, type Node, type ValueNode } from "@humanwhocodes/momoa";
+import { hasLoneSurrogate } from "../canonical-json.ts";
+import { messageOf } from "../cannot-tell.ts";
+import { quoted, TOP, type Finding, type Pointer, type Position } from "../finding.ts";
+import { unreadable, type Parsed } from "./text.ts";
+
+export const MAX_JSON_DEPTH = 32;
+const TOO_DEEP = {
+  code: "too-deep",
+  message: `The JSON is nested more than ${MAX_JSON_DEPTH} levels deep.`,
+  fix: "Flatten the value.",
+};
+
+/** Parses JSON, and refuses whatever a reviewer and a program could read differently. */
+export function parseJson(file: string, text: string): Parsed<unknown> {
+  let root: ValueNode;
+  try {
+    root = parse(text).body;
+  } catch (error) {
+    if (error instanceof RangeError) return unreadable(file, TOO_DEEP);
+    const message = `The file is not valid JSON: ${messageOf(error)
+      .replace(/\s*\(\d+:\d+\)$/, "")
+      .slice(0, 120)}`;
+    const fix = "Use straight double quotes, with no comments and no comma after the last item.";
+    return unreadable(file, { code: "invalid-json", message, fix }, isPosition(error) ? error : TOP);
+  }
+  const findings: Finding[] = [];
+  const value = valueOf(root, 0, (node, problem) => findings.push({ ...problem, file, ...startOf(node) }));
+  if (findings.length > 0) return { ok: false, findings };
+  // Parsed again on demand: few files have findings, and thousands of trees are large.
+  let tree: ValueNode | undefined;
+  return { ok: true, value, source: { file, locate: (pointer) => locate((tree ??= parse(text).body), pointer) } };
+}
+
+type Report = (node: Node, problem: Pick<Finding, "code" | "message" | "fix">) => void;
+
+function valueOf(node: ValueNode, depth: number, report: Report): unknown {
+  if (depth > MAX_JSON_DEPTH) return report(node, TOO_DEEP);
+  switch (node.type) {
+    case "Object":
+      return objectOf(node.members, depth, report);
+    case "Array":
+      return node.elements.map((element) => valueOf(element.value, depth + 1, report));
+    case "String":
+      if (hasLoneSurrogate(node.value)) {
+        const message = "The string has half of a surrogate pair, which is no character.";
+        report(node, { code: "invalid-unicode", message, fix: "Write the whole character, or remove it." });
+      }
+      return node.value;
+    case "Number":
+      if (Math.abs(node.value) > Number.MAX_SAFE_INTEGER) {
+        const message = "The number is too large to be read exactly.";
+        report(node, { code: "unsafe-number", message, fix: "Write it as a string, in quotes." });
+      }
+      return node.value;
+    case "Boolean":
+      return node.value;
+    default:
+      return null;
+  }
+}
+
+function objectOf(members: MemberNode[], depth: number, report: Report): Record<string, unknown> {
+  const object: Record<string, unknown> = {};
+  for (const member of members) {
+    const key = keyOf(member);
+    if (key === "__proto__" || hasLoneSurrogate(key)) {
+      report(member, { code: "forbidden-key", message: `${quoted(key)} cannot be a key.`, fix: "Rename it." });
+    } else if (Object.hasOwn(object, key)) {
+      report(member, { code: "duplicate-key", message: `The key ${quoted(key)} appears twice.`, fix: "Keep one." });
+    } else {
+      object[key] = valueOf(member.value, depth + 1, report);
+    }
+  }
+  return object;
+}
+
+function keyOf({ name }: MemberNode): string {
+  return name.type === "String" ? name.value : name.name;
+}
+
+function locate(node: ValueNode, [step, ...rest]: Pointer, nearest: Node = node): Position {
+  const child =
+    node.type === "Object"
+      ? node.members.find((member) => keyOf(member) === step)
+      : node.type === "Array"
+        ? node.elements[Number(step)]
+        : undefined;
+  return child === undefined ? startOf(nearest) : locate(child.value, rest, child);
+}
+
+function startOf(node: Node): Position {
+  return { line: node.loc.start.line, column: node.loc.start.column };
+}
+
+function isPosition(error: unknown): error is Position {
+  return error instanceof Error && "line" in error && "column" in error;
+}

@@ -1,0 +1,65 @@
+import { PUBLISHED_SIGNATURE_PREFIX, type Control, type Published } from "../../runtime/published.ts";
+import { canonicalJson } from "../canonical-json.ts";
+import { bindingOf } from "../snapshot.ts";
+import type { Place } from "../target.ts";
+import type { Signer } from "./keys.ts";
+import { BUILTIN } from "./observe.ts";
+import type { Head, TargetRecord } from "./state.ts";
+
+export function emptyPublished({ project, environment }: Place, head: Head, at: string): Published {
+  const version = { epoch: head.epoch, seq: head.seq };
+  return {
+    format: 1,
+    ledger: head.ledger,
+    project,
+    environment,
+    version,
+    published_at: at,
+    flags: {},
+    segments: {},
+    controls: {},
+  };
+}
+
+export function controlOf({ snapshot, changed_at, retreats }: TargetRecord): Control {
+  const binding = bindingOf(snapshot.metadata);
+  const { tools, guards } = binding === "kill_switch" ? (snapshot.metadata ?? {}) : {};
+  const killed = binding === "kill_switch" && snapshot.flag?.enabled === false;
+  return { revision: snapshot.revision ?? "", binding, changed_at, ...(killed && { killed }), tools, guards, retreats };
+}
+
+/** `previous` with these records of its environment brought up to date. */
+export function republished(previous: Published, records: readonly TargetRecord[], head: Head, at: string): Published {
+  const { flags, segments, controls } = previous;
+  const next = {
+    ...emptyPublished(previous, head, at),
+    flags: { ...flags },
+    segments: { ...segments },
+    controls: { ...controls },
+  };
+  for (const record of records) {
+    const { target, snapshot, provider } = record;
+    if (target.type === "segment") {
+      if (provider === BUILTIN && snapshot.segment) next.segments[target.name] = snapshot.segment;
+      continue;
+    }
+    delete next.flags[target.name];
+    delete next.controls[target.name];
+    // A kill switch that vanished from an outside provider must not read as switched on again.
+    const lostKill =
+      provider !== BUILTIN && record.drift !== undefined && bindingOf(snapshot.metadata) === "kill_switch";
+    if (snapshot.flag === undefined || snapshot.archived) {
+      if (lostKill) next.controls[target.name] = { ...controlOf(record), killed: true };
+      continue;
+    }
+    next.controls[target.name] = controlOf(record);
+    if (provider === BUILTIN) next.flags[target.name] = snapshot.flag;
+  }
+  return next;
+}
+
+export function publishedText(config: Published, signer: Signer): string {
+  const text = canonicalJson(config);
+  const signature = { key_id: signer.id, value: signer.sign(PUBLISHED_SIGNATURE_PREFIX + text) };
+  return `{"config":${text},"signature":${canonicalJson(signature)}}\n`;
+}

@@ -1,0 +1,68 @@
+import picomatch from "picomatch/posix.js";
+import type { Source } from "../finding.ts";
+import type { Target } from "../served.ts";
+import { placeKey, targetKey, type Place } from "../target.ts";
+import { durationMs } from "../time.ts";
+import type { PolicyFile } from "./schema.ts";
+
+export interface Policy extends PolicyFile {
+  digest: string;
+  source: Source;
+}
+
+export type ProviderConfig = PolicyFile["projects"][string]["provider"];
+
+export interface Environment extends Place {
+  live: boolean;
+  provider: ProviderConfig;
+  /** Its name in an outside service. */
+  remote: string;
+}
+
+const DEFAULT_DURATIONS = { lapse_after: "24h", warn_before: "14d", conversation_lifetime: "24h" };
+
+export function all<Item>(items: Item | Item[] | null | undefined): Item[] {
+  return items === undefined || items === null ? [] : Array.isArray(items) ? items : [items];
+}
+
+export function environmentsOf(policy: PolicyFile): Environment[] {
+  return Object.entries(policy.projects).flatMap(([project, { provider, environments }]) =>
+    Object.entries(environments).map(([environment, settings]) => ({
+      project,
+      environment,
+      provider,
+      live: settings?.live ?? true,
+      remote: settings?.remote ?? environment,
+    })),
+  );
+}
+
+const environmentIndex = new WeakMap<PolicyFile, Map<string, Environment>>();
+
+export function environmentOf(policy: PolicyFile, place: Place): Environment | undefined {
+  const index = environmentIndex.get(policy) ?? new Map(environmentsOf(policy).map((each) => [placeKey(each), each]));
+  environmentIndex.set(policy, index);
+  return index.get(placeKey(place));
+}
+
+export function isOutside(policy: PolicyFile, place: Place): boolean {
+  return (environmentOf(policy, place)?.provider.type ?? "builtin") !== "builtin";
+}
+
+export function settingMs(policy: PolicyFile, key: keyof typeof DEFAULT_DURATIONS): number {
+  return durationMs((key === "lapse_after" ? policy.approval?.[key] : policy.expiry?.[key]) ?? DEFAULT_DURATIONS[key]);
+}
+
+const globs = new Map<string, (text: string) => boolean>();
+
+export function matchesGlob(pattern: string, text: string): boolean {
+  const matches = globs.get(pattern) ?? picomatch(pattern, { nocase: true, dot: true });
+  globs.set(pattern, matches);
+  return matches(text);
+}
+
+/** A pattern is a bare name or a whole key. One that fits a flag's name fits a segment of that name too. */
+export function matchesTarget(pattern: string, target: Target): boolean {
+  if (!pattern.includes("/")) return matchesGlob(pattern, target.name);
+  return matchesGlob(pattern, targetKey(pattern.includes("/_segments/") ? target : { ...target, type: "flag" }));
+}
