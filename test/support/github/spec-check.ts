@@ -1,7 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { Ajv } from "ajv";
-import addFormats from "ajv-formats";
+import { validator } from "../openapi.ts";
 
 /** Any route can give these, and the description lists them for few. */
 const GENERAL_STATUSES = [401, 403, 404];
@@ -54,35 +53,5 @@ function load(folder: string) {
       problems.push(...(schema ? exact(schema, reply.body, "reply") : [`undescribed status ${reply.status}`]));
     }
     return problems.map((problem) => `${name}: ${problem}`);
-  };
-}
-
-function validator(schemas, options) {
-  const ajv = new Ajv({ strict: false, validateSchema: false, logger: false, inlineRefs: false, ...options });
-  addFormats.default(ajv);
-  const added = new Set();
-  const compiled = new Map();
-
-  /** OpenAPI 3.0's dialect as JSON Schema. Named schemas are added as they are met, since there are thousands. */
-  function translated(node) {
-    if (Array.isArray(node)) return node.map(translated);
-    if (node === null || typeof node !== "object") return node;
-    const kept = Object.entries(node).filter(([key]) => !/^(nullable|examples?|discriminator|x-.*)$/.test(key));
-    const schema = Object.fromEntries(kept.map(([key, value]) => [key, translated(value)]));
-    if (typeof schema.$ref === "string") {
-      const name = schema.$ref.split("/").at(-1);
-      schema.$ref = name;
-      if (!added.has(name)) {
-        added.add(name);
-        ajv.addSchema(translated(schemas[name]), name);
-      }
-    }
-    return node.nullable === true ? { anyOf: [{ type: "null" }, schema] } : schema;
-  }
-
-  return (schema, value, dataVar: string) => {
-    if (!compiled.has(schema)) compiled.set(schema, ajv.compile(translated(schema)));
-    const validate = compiled.get(schema);
-    return validate(value) ? [] : [ajv.errorsText(validate.errors, { dataVar })];
   };
 }
