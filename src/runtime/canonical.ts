@@ -1,4 +1,4 @@
-import { isRecord } from "./shape.ts";
+import { isRecord } from "./record.ts";
 
 /** RFC 8785 form of parsed JSON. The runtime cannot use the pipeline's library, having no dependency. */
 export function canonicalText(value: unknown): string {

@@ -1,86 +1,34 @@
+import { demand } from "./demand.ts";
 import type { Switches } from "./kills.ts";
-import type { ConfigVersion, Published, PublishedFile } from "./published.ts";
-import * as is from "./shape.ts";
+import type { ConfigVersion, Published } from "./published.ts";
+import { isRecord } from "./record.ts";
 
 /** One environment's published flags, with this process's `forceOff` list. Never change one: make a copy. */
 export type Config = Published & Pick<Switches, "forceOff">;
 
-const names = is.listOf(is.text);
-const version = is.fields({ epoch: is.amount, seq: is.amount });
-
-const OPERANDS: [RegExp, is.Shape][] = [
-  [/^(not_)?in$/, is.fields({ attribute: is.text, values: is.listOf(is.anyJson) })],
-  [/^(starts|ends)_with$/, is.fields({ attribute: is.text, values: names })],
-  [/^[lg]te?$/, is.fields({ attribute: is.text, value: is.number })],
-  [/^(version_(eq|[lg]te?)|before|after)$/, is.fields({ attribute: is.text, value: is.text })],
-  [/^(not_)?in_segment$/, is.fields({ segment: is.text })],
-];
-const unknownOperator = is.fields({ op: is.expecting("a known operator", () => false) });
-
-const conditions = is.listOf((value) => {
-  const op = is.isRecord(value) && typeof value.op === "string" ? value.op : "";
-  return (OPERANDS.find(([operators]) => operators.test(op))?.[1] ?? unknownOperator)(value);
-});
-
-const flag = is.fields({
-  enabled: is.truth,
-  exclude: conditions,
-  prerequisites: names,
-  allowlist: conditions,
-  rules: is.listOf(is.fields({ id: is.text, when: conditions, percentage: is.percentage })),
-  percentage: is.percentage,
-  variant: is.anyJson,
-  fallback: is.anyJson,
-});
-
-const retreat = is.fields({
-  live_conversations: is.oneOf("let_finish", "safe_point", "immediate"),
-  version,
-  request_id: is.text,
-  reason: is.text,
-});
-
-const control = is.fields({
-  revision: is.text,
-  binding: is.oneOf("frozen", "dynamic", "kill_switch"),
-  killed: is.optional(is.oneOf(true)),
-  tools: is.optional(names),
-  guards: is.optional(names),
-  retreats: is.optional(is.listOf(retreat)),
-});
-
-const publishedFile = is.fields({
-  config: is.fields({
-    format: is.oneOf(1),
-    ledger: is.text,
-    project: is.text,
-    environment: is.text,
-    version,
-    published_at: is.text,
-    flags: is.recordOf(flag),
-    segments: is.recordOf(is.fields({ match: is.oneOf("all", "any"), conditions })),
-    controls: is.recordOf(control),
-  }),
-  signature: is.fields({ key_id: is.text, value: is.text }),
-});
-
-export function parsePublishedFile(text: string): PublishedFile {
-  let file: unknown;
-  try {
-    file = JSON.parse(text.trim());
-  } catch (cause) {
-    throw new TypeError("The published flags are not JSON. Pass the text that `flagwright export` prints.", { cause });
-  }
-  is.assertShape<PublishedFile>(publishedFile, file, "Published flags: file");
-  return file;
-}
-
 /**
- * Reads the text of a published file, and throws a TypeError that names the field if it is not one. It does not check
- * the signature: `flagwright/runtime/loader` does.
+ * Reads the text of a published file that you trust, and throws a TypeError if it is another kind of file. The loader
+ * also checks the signature and every field.
  */
 export function parseConfig(text: string): Config {
-  return parsePublishedFile(text).config;
+  const file = parseJson(text);
+  const config = isRecord(file) && file.config;
+  demand(isPublished(config), "Expected the text that `flagwright export` prints, in format 1.");
+  return config;
+}
+
+function isPublished(config: unknown): config is Published {
+  if (!isRecord(config)) return false;
+  return config.format === 1 && [config.version, config.flags, config.segments, config.controls].every(isRecord);
+}
+
+/** Undefined if the text is not JSON. Trimming also drops a byte order mark. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text.trim());
+  } catch {
+    return undefined;
+  }
 }
 
 export function isOlder(one: ConfigVersion, other: ConfigVersion): boolean {

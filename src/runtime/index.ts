@@ -1,7 +1,7 @@
-export { bucketOf } from "./bucket.ts";
 export {
   compareVariants,
-  Comparison,
+  startComparison,
+  type Comparison,
   type CompareOptions,
   type ComparisonReport,
   type FlagReport,

@@ -29,7 +29,7 @@ export const killsOf = cached(({ controls = {}, forceOff = [] }: Switches): Kill
   for (const name of forceOff) {
     const kill: Kill = { cause: "force_off", by: name };
     if (!flags.has(name)) flags.set(name, kill);
-    if (!own(controls, name)) tools.set(name, kill);
+    tools.set(name, kill);
   }
   // A Map's iterator also visits what the loop adds.
   for (const [name, kill] of flags) {

@@ -1,53 +1,33 @@
 const NUMBER = "0|[1-9]\\d{0,14}";
 const IDENTIFIER = `(?:${NUMBER}|\\d*[A-Za-z-][0-9A-Za-z-]*)`;
 const PRERELEASE = `${IDENTIFIER}(?:\\.${IDENTIFIER})*`;
-const BUILD = "[0-9A-Za-z-]+(?:\\.[0-9A-Za-z-]+)*";
+const SUFFIX = `(?:-(${PRERELEASE}))?(?:\\+[0-9A-Za-z-]+(?:\\.[0-9A-Za-z-]+)*)?`;
 
 /** A semantic version as a condition states it. Its numbers have at most 15 digits, so they compare exactly. */
-export const VERSION_PATTERN = `^(${NUMBER})\\.(${NUMBER})\\.(${NUMBER})(?:-(${PRERELEASE}))?(?:\\+${BUILD})?$`;
+export const VERSION_PATTERN = `^(${NUMBER})\\.(${NUMBER})\\.(${NUMBER})${SUFFIX}$`;
 
-const FULL = new RegExp(VERSION_PATTERN);
-const SHORT = new RegExp(`^(${NUMBER})(?:\\.(${NUMBER}))?$`);
+/** Applications also report versions as `v1.2.3`, `1.2` and `1`, which flagd accepts too. */
+const REPORTED = new RegExp(`^[vV]?(${NUMBER})(?:\\.(${NUMBER})(?:\\.(${NUMBER})${SUFFIX})?)?$`);
 const MAX_LENGTH = 256;
 
-export interface Version {
-  core: number[];
-  prerelease: string[];
-}
-
-/** Also reads `v1.2.3`, `1.2` and `1`, as flagd does, since applications report their version in those forms. */
-export function parseVersion(text: string): Version | undefined {
-  const bare = text[0] === "v" || text[0] === "V" ? text.slice(1) : text;
-  const parts = bare.length > MAX_LENGTH ? null : (FULL.exec(bare) ?? SHORT.exec(bare));
-  if (!parts) return undefined;
-  return {
-    core: [Number(parts[1]), Number(parts[2] ?? 0), Number(parts[3] ?? 0)],
-    prerelease: parts[4]?.split(".") ?? [],
-  };
-}
-
-/** Negative when `one` precedes `other` in Semantic Versioning 2.0.0, and zero when neither does. */
-export function compareVersions(one: Version, other: Version): number {
-  return (
-    compareLists(one.core, other.core, (a, b) => a - b) ||
-    Number(one.prerelease.length === 0) - Number(other.prerelease.length === 0) ||
-    compareLists(one.prerelease, other.prerelease, compareIdentifiers)
-  );
-}
-
-function compareLists<T>(one: T[], other: T[], compare: (a: T, b: T) => number): number {
-  for (let index = 0; ; index++) {
-    const a = one[index];
-    const b = other[index];
-    if (a === undefined || b === undefined) return one.length - other.length;
-    const order = compare(a, b);
-    if (order !== 0) return order;
+/** Negative when `one` precedes `other` in Semantic Versioning 2.0.0, zero when neither does, NaN for other text. */
+export function compareVersions(one: string, other: string): number {
+  const a = one.length <= MAX_LENGTH && REPORTED.exec(one);
+  const b = REPORTED.exec(other);
+  if (!a || !b) return NaN;
+  for (const part of [1, 2, 3]) {
+    const order = Number(a[part] ?? 0) - Number(b[part] ?? 0);
+    if (order) return order;
   }
+  return a[4] && b[4] ? comparePrereleases(a[4].split("."), b[4].split(".")) : Number(!a[4]) - Number(!b[4]);
 }
 
-function compareIdentifiers(one: string, other: string): number {
-  if (one === other) return 0;
-  const oneIsNumber = /^\d+$/.test(one);
-  if (oneIsNumber !== /^\d+$/.test(other)) return oneIsNumber ? -1 : 1;
-  return oneIsNumber ? Number(one) - Number(other) : one < other ? -1 : 1;
+function comparePrereleases(one: string[], other: string[]): number {
+  const at = one.findIndex((identifier, index) => identifier !== other[index]);
+  const a = one[at];
+  const b = other[at];
+  if (!a || !b) return one.length - other.length;
+  const isNumber = /^\d+$/.test(a);
+  if (isNumber !== /^\d+$/.test(b)) return isNumber ? -1 : 1;
+  return isNumber ? Number(a) - Number(b) : a < b ? -1 : 1;
 }

@@ -1,6 +1,7 @@
 import { canonicalText } from "../canonical.ts";
 import type { Assignment, Outcome } from "../conversation/outcome.ts";
 import type { Json } from "../flag.ts";
+import { ensure } from "../record.ts";
 import { Moments } from "./statistics.ts";
 
 export const METRICS = ["resolvedWithoutHuman", "turns", "totalCostUsd", "toolErrors", "cameBack"] as const;
@@ -33,46 +34,43 @@ export interface Cohort extends Pick<Assignment, "revision" | "rule" | "percenta
 }
 
 /** All that a comparison keeps about one flag. */
-export class Tally {
-  seen = 0;
-  allowlisted = 0;
-  ineligible = 0;
-  readonly cohorts = new Map<string | null, Cohort[]>();
-
-  add(outcome: Outcome, assignment: Assignment, decidedMs: number): void {
-    const { reason } = assignment;
-    this.seen++;
-    if (reason === "allowlist") this.allowlisted++;
-    else if (reason !== "in_slice" && reason !== "out_of_slice" && reason !== "provider") this.ineligible++;
-    else count(sideOf(this.#cohortOf(assignment, decidedMs), assignment), outcome, assignment);
-  }
-
-  #cohortOf({ revision, rule, percentage }: Assignment, decidedMs: number): Cohort {
-    let cohorts = this.cohorts.get(revision);
-    if (!cohorts) this.cohorts.set(revision, (cohorts = []));
-    let cohort = cohorts.find((known) => known.rule === rule && known.percentage === percentage);
-    if (!cohort) cohorts.push((cohort = { revision, rule, percentage, firstMs: decidedMs, variants: new Map() }));
-    cohort.firstMs = Math.min(cohort.firstMs, decidedMs);
-    return cohort;
-  }
+export interface Tally {
+  seen: number;
+  allowlisted: number;
+  ineligible: number;
+  /** By revision. */
+  cohorts: Map<string | null, Cohort[]>;
 }
 
-function sideOf(cohort: Cohort, { on, value }: Assignment): Side {
-  if (!on) return (cohort.fallback ??= newSide(value));
-  const key = typeof value === "object" ? canonicalText(value) : value;
-  let side = cohort.variants.get(key);
-  if (!side) cohort.variants.set(key, (side = newSide(value)));
-  return side;
+export function newTally(): Tally {
+  return { seen: 0, allowlisted: 0, ineligible: 0, cohorts: new Map() };
 }
 
-function newSide(value: Json): Side {
-  const counts = { compared: 0, open: 0, converted: 0, killed: 0, toolKilled: 0 };
-  return { value, counts, moments: byMetric(() => new Moments()) };
+const IN_THE_SAMPLE: Assignment["reason"][] = ["in_slice", "out_of_slice", "provider"];
+
+export function tally(totals: Tally, outcome: Outcome, assignment: Assignment, decidedMs: number): void {
+  const { reason } = assignment;
+  totals.seen++;
+  if (IN_THE_SAMPLE.includes(reason)) count(sideOf(totals, assignment, decidedMs), outcome, assignment);
+  else totals[reason === "allowlist" ? "allowlisted" : "ineligible"]++;
+}
+
+function sideOf(totals: Tally, { revision, rule, percentage, on, value }: Assignment, decidedMs: number): Side {
+  const cohorts = ensure(totals.cohorts, revision, (): Cohort[] => []);
+  let cohort = cohorts.find((known) => known.rule === rule && known.percentage === percentage);
+  if (!cohort) cohorts.push((cohort = { revision, rule, percentage, firstMs: decidedMs, variants: new Map() }));
+  cohort.firstMs = Math.min(cohort.firstMs, decidedMs);
+  const newSide = (): Side => ({
+    value,
+    counts: { compared: 0, open: 0, converted: 0, killed: 0, toolKilled: 0 },
+    moments: byMetric(() => new Moments()),
+  });
+  if (!on) return (cohort.fallback ??= newSide());
+  return ensure(cohort.variants, typeof value === "object" ? canonicalText(value) : value, newSide);
 }
 
 function count({ counts, moments }: Side, outcome: Outcome, { converted }: Assignment): void {
-  if (converted === "kill_switch" || converted === "force_off") counts.killed++;
-  else if (converted) counts.converted++;
+  if (converted) counts[converted === "kill_switch" || converted === "force_off" ? "killed" : "converted"]++;
   else if (outcome.toolKilled) counts.toolKilled++;
   else if (!outcome.closedAt) counts.open++;
   else {

@@ -1,5 +1,4 @@
 import type { Json } from "../flag.ts";
-import { HOUR_MS } from "../time.ts";
 import { intervalBetween, isSplitOff, type Interval } from "./statistics.ts";
 import { byMetric, type Cohort, type Counts, type Metric, type Side } from "./tally.ts";
 
@@ -29,15 +28,14 @@ export interface Standard {
   metric: Metric;
   alpha: number;
   lifetimeHours: number;
-  /** The latest time in the outcomes. */
-  lastMs: number;
 }
 
 const MOST_CONTAMINATED = 0.05;
 
-export function judge(cohort: Cohort, standard: Standard): CohortReport {
-  const { revision, rule, percentage, fallback } = cohort;
-  const warnings = warningsFor(cohort, standard);
+/** `hours` is the time from the cohort's first conversation to the latest outcome. */
+export function judge(cohort: Cohort, standard: Standard, hours: number): CohortReport {
+  const { firstMs: _, fallback, ...key } = cohort;
+  const warnings = warningsFor(cohort, standard, hours);
   const isSound = warnings.every(({ code }) => code === "contaminated");
   const alpha = standard.alpha / cohort.variants.size;
   const variants = [...cohort.variants.values()].map((side) => {
@@ -48,7 +46,7 @@ export function judge(cohort: Cohort, standard: Standard): CohortReport {
     const winner = interval && fallback ? winnerBy(standard.metric, interval, [side, fallback]) : null;
     return { ...describe(side), differences, winner };
   });
-  return { revision, rule, percentage, fallback: fallback ? describe(fallback) : null, variants, warnings };
+  return { ...key, fallback: fallback ? describe(fallback) : null, variants, warnings };
 }
 
 function describe({ value, counts, moments }: Side): SideReport {
@@ -64,18 +62,17 @@ function winnerBy(metric: Metric, { low, high }: Interval, sides: Side[]): Varia
   return low > 0 === (metric === "resolvedWithoutHuman") ? "variant" : "fallback";
 }
 
-function warningsFor(cohort: Cohort, { lifetimeHours, lastMs }: Standard): Warning[] {
+function warningsFor(cohort: Cohort, { lifetimeHours }: Standard, hours: number): Warning[] {
   const { percentage } = cohort;
   const variants = [...cohort.variants.values()];
   const sides = cohort.fallback ? [...variants, cohort.fallback] : variants;
   const on = sum(variants, everyone);
   const total = sum(sides, everyone);
-  const hours = (lastMs - cohort.firstMs) / HOUR_MS;
   const contaminated = Math.max(...sides.map(({ counts }) => changed(counts) / everyone(counts)));
   const warnings: Warning[] = [];
   const warn = (code: Warning["code"], message: string) => warnings.push({ code, message });
 
-  if (percentage === null) warn("split_unknown", "No percentage was recorded, so the split may not be by chance.");
+  if (percentage === null) warn("split_unknown", "With no percentage, the split may not be random.");
   else if (isSplitOff(on, total, percentage)) {
     warn("split_mismatch", `${on} of ${total} got a variant, not ${percentage}%. Look for lost outcomes.`);
   }

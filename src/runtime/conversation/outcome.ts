@@ -1,7 +1,7 @@
 import type { Json } from "../flag.ts";
 import type { ConfigVersion } from "../published.ts";
 import { HOUR_MS } from "../time.ts";
-import { flagValue, type Cause, type Conversation, type StoredDecision, type Timed } from "./state.ts";
+import { flagValue, type Cause, type Conversation, type Progress, type StoredDecision, type Timed } from "./state.ts";
 
 /** How one conversation went. Plain JSON: one line of the file that `flagwright compare` reads. */
 export interface Outcome {
@@ -35,10 +35,10 @@ export interface OutcomeOptions extends Timed {
 export function conversationOutcome(conversation: Conversation, options: OutcomeOptions = {}): Outcome {
   const { progress } = conversation;
   const flags = Object.entries(conversation.decisions).map(([name, decision]): [string, Assignment] => {
-    const { on, reason, rule, percentage, revision } = decision;
+    const { binding: _binding, fallback: _fallback, ...why } = decision;
     const first = conversation.conversions.find(({ flag }) => flag === name);
     const value = first ? first.from : flagValue(conversation, name, null);
-    return [name, { value, on, reason, rule, percentage, revision, converted: first?.cause ?? null }];
+    return [name, { value, ...why, converted: first?.cause ?? null }];
   });
   return {
     format: 1,
@@ -50,15 +50,15 @@ export function conversationOutcome(conversation: Conversation, options: Outcome
     turns: progress.turns,
     totalCostUsd: progress.costUsd,
     toolErrors: progress.toolErrors,
-    cameBack: cameBack(conversation, options),
+    cameBack: cameBack(progress, options),
     toolKilled: conversation.toolKills.some(({ midway }) => midway),
     flags: Object.fromEntries(flags),
   };
 }
 
-function cameBack({ progress }: Conversation, { now = new Date(), returnWindowHours = 24 }: OutcomeOptions) {
-  if (!progress.closedAt) return null;
-  const windowEndMs = Date.parse(progress.closedAt) + returnWindowHours * HOUR_MS;
+function cameBack({ closedAt, returnedAt }: Progress, { now = new Date(), returnWindowHours = 24 }: OutcomeOptions) {
+  if (!closedAt) return null;
+  const windowEndMs = Date.parse(closedAt) + returnWindowHours * HOUR_MS;
   if (now.getTime() < windowEndMs) return null;
-  return !!progress.returnedAt && Date.parse(progress.returnedAt) <= windowEndMs;
+  return !!returnedAt && Date.parse(returnedAt) <= windowEndMs;
 }

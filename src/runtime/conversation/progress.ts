@@ -1,4 +1,4 @@
-import { amount, assertShape } from "../shape.ts";
+import { demand } from "../demand.ts";
 import { stamp, type Conversation, type Progress, type Timed } from "./state.ts";
 
 /** What the application reports between one `startTurn` and the next. */
@@ -34,12 +34,11 @@ function changeFor(progress: Progress, event: ConversationEvent, options: Timed)
         toolErrors: progress.toolErrors + (event.ok ? 0 : 1),
       };
     case "spent":
-      assertShape(amount, event.costUsd, "costUsd");
+      demand(Number.isFinite(event.costUsd) && event.costUsd >= 0, "costUsd must be 0 or more.");
       return { costUsd: progress.costUsd + event.costUsd };
     case "plan_opened":
-      return { planOpen: true };
     case "plan_closed":
-      return { planOpen: false };
+      return { planOpen: event.type === "plan_opened" };
     case "answer_delivered":
       return { phase: "answer_delivered" };
     case "escalated":
@@ -49,6 +48,6 @@ function changeFor(progress: Progress, event: ConversationEvent, options: Timed)
     case "came_back":
       return { returnedAt: progress.returnedAt ?? stamp(options) };
     default:
-      throw new TypeError(`Unknown event: ${JSON.stringify(event)}`);
+      throw new TypeError("Unknown event type.");
   }
 }

@@ -1,5 +1,6 @@
 import { isOlder, type Config } from "../config.ts";
 import { killsOf } from "../kills.ts";
+import { own } from "../record.ts";
 import type { Conversation, ToolKill } from "./state.ts";
 
 export type ToolResult<Value> =
@@ -39,7 +40,7 @@ export function toolNote(tool: string): string {
 function isKilled(conversation: Conversation | null | undefined, config: Config, tool: string): boolean {
   return (
     killsOf(config).tools.has(tool) ||
-    (conversation?.toolKills ?? []).some((kill) => kill.tool === tool && stillHolds(kill, config))
+    !!conversation?.toolKills.some((kill) => kill.tool === tool && stillHolds(kill, config))
   );
 }
 
@@ -52,7 +53,12 @@ export function stillHolds(kill: ToolKill, config: Config): boolean {
 }
 
 export function newToolKills(known: ToolKill[], config: Config, when: Pick<ToolKill, "at" | "midway">): ToolKill[] {
-  return [...killsOf(config).tools]
-    .filter(([tool, { cause }]) => !known.some((kill) => kill.tool === tool && kill.cause === cause && !kill.liftedAt))
-    .map(([tool, kill]) => ({ tool, ...kill, ...when, version: config.version, liftedAt: null }));
+  const added: ToolKill[] = [];
+  for (const [tool, kill] of killsOf(config).tools) {
+    // A forced-off flag also stops a tool of its name, but most often there is none to tell the model about.
+    if (tool === kill.by && kill.cause === "force_off" && own(config.controls, tool)) continue;
+    if (known.some((old) => old.tool === tool && old.cause === kill.cause && !old.liftedAt)) continue;
+    added.push({ tool, ...kill, ...when, version: config.version, liftedAt: null });
+  }
+  return added;
 }

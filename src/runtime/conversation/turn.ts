@@ -1,8 +1,8 @@
 import type { Config } from "../config.ts";
-import { Evaluation } from "../evaluate.ts";
+import { demand } from "../demand.ts";
+import { evaluatorFor } from "../evaluate.ts";
 import type { Context } from "../flag.ts";
 import { own } from "../record.ts";
-import { assertShape, fields, oneOf } from "../shape.ts";
 import { followFlags, isFollowed, withdrawVariants, type Decide } from "./convert.ts";
 import { withProgress } from "./progress.ts";
 import { stamp, standing, type Conversation, type Timed } from "./state.ts";
@@ -14,14 +14,12 @@ export interface Synced {
   notes: string[];
 }
 
-const knownFormat = fields({ format: oneOf(1) });
-
 /**
  * Applies and records what may not wait for the next turn: kills, `forceOff` and immediate retreats; at a safe point,
  * other retreats too. Call it before each model step. A closed conversation stays as it is.
  */
 export function syncConversation(conversation: Conversation, config: Config, options: Timed = {}): Synced {
-  assertShape(knownFormat, conversation, "conversation");
+  demand(conversation.format === 1, "Expected a conversation in format 1.");
   if (conversation.progress.closedAt) return { conversation, notes: [] };
   const at = stamp(options);
   const next = withdrawVariants(conversation, config, at);
@@ -45,8 +43,8 @@ export function startTurn(conversation: Conversation, config: Config, context: C
     const held = Object.keys(synced.decisions)
       .filter((name) => !isFollowed(synced, config, name))
       .map((name): [string, boolean] => [name, standing(synced, name).on]);
-    const evaluation = new Evaluation(config, synced.id, context, held);
-    return (name) => own(config.flags, name) && evaluation.decide(name);
+    const decide = evaluatorFor(config, synced.id, context, held);
+    return (name) => own(config.flags, name) && decide(name);
   });
 }
 
@@ -67,5 +65,5 @@ export function startTurnWith(
 }
 
 function flagNote(flag: string): string {
-  return `The capability "${flag}" was withdrawn. Do not repeat earlier offers that relied on it; say so if one cannot be kept.`;
+  return `The capability "${flag}" was withdrawn. Do not repeat offers that relied on it.`;
 }

@@ -1,6 +1,6 @@
 import type { Config } from "../config.ts";
 import type { ConfigVersion } from "../published.ts";
-import * as is from "../shape.ts";
+import * as is from "../parse/shape.ts";
 import type { Source } from "./source.ts";
 import type { Trust } from "./verify.ts";
 

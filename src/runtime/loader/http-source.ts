@@ -1,5 +1,5 @@
 import { LEDGER_BRANCH, publishedPath } from "../published.ts";
-import { isRecord } from "../shape.ts";
+import { isRecord } from "../record.ts";
 import type { Source, SourceRequest } from "./source.ts";
 
 /** Reads a copy of the published file from a URL, with `If-None-Match`. */

@@ -1,3 +1,4 @@
+export { outcomeParser } from "../parse/outcome.ts";
 export type { LedgerKeys } from "../published.ts";
 export type { Loader, LoaderOptions, LoaderStatus } from "./contract.ts";
 export { githubSource, urlSource, type GitHubSourceOptions } from "./http-source.ts";

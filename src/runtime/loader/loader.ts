@@ -1,5 +1,5 @@
 import type { Config } from "../config.ts";
-import * as is from "../shape.ts";
+import * as is from "../parse/shape.ts";
 import { names, optionsShape, type Loader, type LoaderOptions, type LoaderStatus } from "./contract.ts";
 import { supersedes } from "./succession.ts";
 import { parseKeys, verifyConfig, type Verified } from "./verify.ts";

@@ -1,7 +1,8 @@
 import { canonicalText } from "../canonical.ts";
-import { parsePublishedFile } from "../config.ts";
+import { parseJson } from "../config.ts";
+import { parsePublishedFile } from "../parse/published-file.ts";
 import { keyAt, PUBLISHED_SIGNATURE_PREFIX, type LedgerKey, type LedgerKeys, type Published } from "../published.ts";
-import * as is from "../shape.ts";
+import * as is from "../parse/shape.ts";
 
 /** Whose flags the application wants. A file signed for another environment is refused. */
 export interface Trust {
@@ -25,7 +26,7 @@ const keysShape = is.fields({
 });
 
 export function parseKeys(given: Trust["keys"]): LedgerKeys {
-  const keys: unknown = typeof given === "string" ? JSON.parse(given.trim()) : given;
+  const keys = typeof given === "string" ? (parseJson(given) ?? given) : given;
   is.assertShape<LedgerKeys>(keysShape, keys, "keys");
   return keys;
 }

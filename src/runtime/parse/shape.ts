@@ -1,11 +1,7 @@
-import { timeMs } from "./time.ts";
+import { isRecord } from "../record.ts";
 
 /** Says what is wrong with outside data, as a path and a complaint, or nothing when it fits. */
 export type Shape = (value: unknown) => string | undefined;
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 export function expecting(what: string, test: (value: unknown) => boolean): Shape {
   return (value) => {
@@ -14,14 +10,17 @@ export function expecting(what: string, test: (value: unknown) => boolean): Shap
   };
 }
 
+const TIME =
+  /^\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])T([01]\d|2[0-3])(:[0-5]\d){2}(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$/;
+
 export const anyJson = expecting("JSON", (value) => value !== undefined);
 export const text = expecting("a string", (value) => typeof value === "string");
 export const truth = expecting("true or false", (value) => typeof value === "boolean");
 export const number = expecting("a number", Number.isFinite);
 export const amount = expecting("a number from 0", (value) => isUpTo(Number.MAX_SAFE_INTEGER, value));
 export const percentage = expecting("from 0 to 100", (value) => isUpTo(100, value));
-export const time = expecting("an RFC 3339 time", (value) => typeof value === "string" && !isNaN(timeMs(value)));
-export const record = expecting("an object", isRecord);
+export const time = expecting("an RFC 3339 time", (value) => typeof value === "string" && TIME.test(value));
+const record = expecting("an object", isRecord);
 const list = expecting("a list", Array.isArray);
 
 function isUpTo(most: number, value: unknown): boolean {
@@ -42,10 +41,10 @@ export function nullable(shape: Shape): Shape {
 
 /** Other keys are allowed, so that a later release can add some. */
 export function fields(shapes: Record<string, Shape>): Shape {
-  const entries = Object.entries(shapes);
+  const entries = Object.entries(shapes).map(([key, shape]) => ({ key, shape }));
   return (value) => {
     if (!isRecord(value)) return record(value);
-    for (const [key, shape] of entries) {
+    for (const { key, shape } of entries) {
       const problem = shape(value[key]);
       if (problem) return `.${key}${problem}`;
     }
@@ -54,16 +53,19 @@ export function fields(shapes: Record<string, Shape>): Shape {
 }
 
 export function recordOf(shape: Shape): Shape {
-  return (value) => (isRecord(value) ? firstProblem(Object.entries(value), shape) : record(value));
+  return (value) => (isRecord(value) ? firstProblem(Object.keys(value), (key) => shape(value[key])) : record(value));
 }
 
 export function listOf(shape: Shape): Shape {
-  return (value) => (Array.isArray(value) ? firstProblem(value.entries(), shape) : list(value));
+  return (value) => (Array.isArray(value) ? firstProblem(value.keys(), (index) => shape(value[index])) : list(value));
 }
 
-function firstProblem(entries: Iterable<[string | number, unknown]>, shape: Shape): string | undefined {
-  for (const [key, child] of entries) {
-    const problem = shape(child);
+function firstProblem<Key extends string | number>(
+  keys: Iterable<Key>,
+  problemAt: (key: Key) => string | undefined,
+): string | undefined {
+  for (const key of keys) {
+    const problem = problemAt(key);
     if (problem) return `.${key}${problem}`;
   }
   return undefined;
