@@ -4,6 +4,7 @@ import { inBatches } from "../http/many.ts";
 import type { Reader } from "../http/reader.ts";
 import { revisionOf, type Place } from "../mapping/place.ts";
 import { prepared } from "../mapping/plan.ts";
+import { withSureRetreat } from "../mapping/retreat.ts";
 import { assertPlace, catalogueOf, listFlags, listSegments, unknownPlace, type Catalogue } from "./catalogue.ts";
 import { planFlag, type Seen } from "./plan-flag.ts";
 import { surplusVersions, versionsFrom } from "./revision.ts";
@@ -27,7 +28,10 @@ export async function observeFlag(
   const seen: Seen = { place, name, parents, reading: own?.reading ?? MISSING, found: own?.found };
   return {
     ...seen.reading,
-    prepare: (wanted) => prepared(LAUNCHDARKLY, () => planFlag(seen, wanted)),
+    prepare: (wanted) =>
+      withSureRetreat(seen.reading.served, wanted.served, (served) =>
+        prepared(LAUNCHDARKLY, () => planFlag(seen, { ...wanted, served })),
+      ),
     raced: async (calls, readBack) => surplusVersions(seen.reading.revision, readBack.revision, calls),
   };
 }

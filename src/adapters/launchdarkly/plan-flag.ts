@@ -10,7 +10,7 @@ import { paletteFor } from "./palette.ts";
 import { environmentPointer, flagEdits, patchCalls, versionTest, type Operation } from "./patch.ts";
 import { servedFlag } from "./served-flag.ts";
 import type { StoredFlag } from "./shapes.ts";
-import { offVariationOf, sliceOf } from "./slice.ts";
+import { offVariationOf } from "./slice.ts";
 import { flagPath, flagsPath, LAUNCHDARKLY, type FlagState, type Parents } from "./state.ts";
 
 export interface Seen {
@@ -24,16 +24,14 @@ export interface Seen {
 
 export function planFlag(seen: Seen, wanted: Wanted): Plan {
   const { place, name, reading, parents, found } = seen;
-  const requested = wantedFlag(LAUNCHDARKLY, reading.served, wanted.served);
-  const { state: before, calls } = found ? { ...found, calls: [] } : creation(seen, requested, wanted);
-  const flag = withReachablePercentage(requested, before);
+  const flag = wantedFlag(LAUNCHDARKLY, reading.served, wanted.served);
+  const { state: before, calls } = found ? { ...found, calls: [] } : creation(seen, flag, wanted);
   const intended: Served & { flag: Flag } = { ...wanted.served, flag };
   const after = arrangeFlag(before, intended, parents);
 
   const edits = flagEdits(place.environment, before, after);
   const tests = preconditions(seen, { before, after, edits });
   const effects = found ? sharedEffects(reading, before, after) : [creationEffect(LAUNCHDARKLY)];
-  if (flag !== requested) effects.push(`The flag is switched off, but LaunchDarkly keeps its ${flag.percentage}%.`);
   return {
     calls: [...calls, ...patchCalls(flagPath(place, name), wanted.requestId, { tests, edits })],
     intended,
@@ -62,13 +60,6 @@ function creation(
     state: { ...palette, ...nothing, archived: false, on: false, fallthrough: { variation: off } },
     calls: [{ method: "POST", path: flagsPath(place), body }],
   };
-}
-
-/** A retreat must not fail on a percentage that cannot be set, when switching off takes the variant away anyway. */
-function withReachablePercentage(flag: Flag, state: FlagState): Flag {
-  const { percentage, settings } = sliceOf(state.fallthrough, state);
-  const fixed = settings.experiment === true || (state.offVariation === undefined && flag.fallback === null);
-  return fixed && !flag.enabled && flag.percentage === 0 && percentage > 0 ? { ...flag, percentage } : flag;
 }
 
 function preconditions(

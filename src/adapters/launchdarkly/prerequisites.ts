@@ -20,7 +20,8 @@ export function prerequisitesFor(names: string[], stored: Prerequisite[], parent
 
 function requiredVariation(name: string, parents: Parents): number {
   const parent = parents.get(name);
-  if (!parent) refuse(`The prerequisite "${name}" was not found in LaunchDarkly.`, "Create that flag first.");
+  if (!parents.has(name)) refuse(`"${name}" was not read with this flag.`, "Add the prerequisite in LaunchDarkly.");
+  if (!parent) refuse(`LaunchDarkly has no flag "${name}" in this project.`, "Create it first.");
   return (
     onlyVariant(parent) ??
     refuse(

@@ -60,7 +60,8 @@ function buildAll(state: FlagState, wanted: WantedFlag): { targeted: Strategy[];
     const value = rule.variant === undefined ? flag.variant : rule.variant;
     return [buildStrategy({ ...rule, title: id, value, settings: settings(id) }, existing, usable)];
   });
-  const rest = { title: "", when: [], percentage: flag.percentage, value: flag.variant };
+  const title = layout.everyoneElse?.strategy.title ?? "";
+  const rest = { title, when: [], percentage: flag.percentage, value: flag.variant };
   const everyoneElse = buildStrategy({ ...rest, settings: settings(EVERYONE_ELSE) }, layout.everyoneElse, usable);
   return { targeted: [...allowlist, ...rules], everyoneElse };
 }

@@ -10,11 +10,14 @@ export function callsBetween(place: Place, before: FlagState, after: FlagState):
   const environment = environmentPath(place, before.name);
   const dependencies = `${flagPath(place, before.name)}/dependencies`;
   const toggle = (word: string): Call[] => [{ method: "POST", path: `${environment}/${word}` }];
+  const added = parentsOnlyIn(after, before);
+  // A new dependency replaces the old one.
+  const removed = added.length > 0 ? [] : parentsOnlyIn(before, after);
   return [
     ...(before.enabled && !after.enabled ? toggle("off") : []),
-    ...parentsOnlyIn(after, before).map((feature): Call => ({ method: "POST", path: dependencies, body: { feature } })),
+    ...added.map((feature): Call => ({ method: "POST", path: dependencies, body: { feature } })),
     ...strategyCalls(`${environment}/strategies`, before.strategies, after.strategies),
-    ...parentsOnlyIn(before, after).map((name): Call => ({ method: "DELETE", path: dependencies + route`/${name}` })),
+    ...removed.map((name): Call => ({ method: "DELETE", path: dependencies + route`/${name}` })),
     ...(after.enabled && !before.enabled ? toggle("on") : []),
   ];
 }

@@ -4,6 +4,7 @@ import { inBatches } from "../http/many.ts";
 import type { Reader } from "../http/reader.ts";
 import type { Place } from "../mapping/place.ts";
 import { prepared } from "../mapping/plan.ts";
+import { withSureRetreat } from "../mapping/retreat.ts";
 import { readFlagMarks, readManyMarks, surplusEvents, type FlagMarks } from "./events.ts";
 import { assertPlace, flagSource, type FlagSnapshot } from "./flag-source.ts";
 import { planFlag } from "./plan-flag.ts";
@@ -19,9 +20,13 @@ export async function observeFlag(
   const source = flagSource(reader, place, { segments: await readSegments(reader, place) });
   const snapshot = await source.snapshot(name);
   const parents = new Map(await inBatches(prerequisites, async (each) => [each, await source.feature(each)] as const));
+  const seen = { ...snapshot, place, parents };
   return {
     ...snapshot.reading,
-    prepare: (wanted) => prepared(UNLEASH, () => planFlag({ ...snapshot, place, parents }, wanted)),
+    prepare: (wanted) =>
+      withSureRetreat(seen.reading.served, wanted.served, (served) =>
+        prepared(UNLEASH, () => planFlag(seen, { ...wanted, served })),
+      ),
     raced: async (calls) => raceBetween(snapshot, await readFlagMarks(reader, place, name), { place, calls }),
   };
 }

@@ -79,6 +79,9 @@ function dependenciesFor({ prerequisites }: Flag, { state, reading, parents }: S
   const kept = state.dependencies.filter((each) => !isPrerequisite(each) || prerequisites.includes(each.feature));
   const added = prerequisites.filter((name) => !kept.some(({ feature }) => feature === name));
   if (added.length === 0 && kept.length === state.dependencies.length) return kept;
+  if (added.length > 0 && kept.length + added.length > 1) {
+    refuse("Unleash keeps one prerequisite for a flag: a second would replace the first.", "Keep to one.");
+  }
   if (reading.siblings.length > 0) {
     refuse(
       `Unleash keeps prerequisites for all environments, and this flag is on in ${environmentsOf(reading.siblings)}.`,
@@ -91,7 +94,7 @@ function dependenciesFor({ prerequisites }: Flag, { state, reading, parents }: S
     if (reading.dependents.length > 0 || parent?.dependencies.length) {
       refuse(
         `With "${name}" as a prerequisite there would be a chain of them, and Unleash allows only one level.`,
-        "Give each flag its prerequisites directly.",
+        "Depend on the first flag of the chain directly.",
       );
     }
   }

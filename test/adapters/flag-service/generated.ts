@@ -14,6 +14,9 @@ const condition = fc.constantFrom(
 const conditions = fc.array(condition, { maxLength: 2 });
 const variant = fc.constantFrom("small", "large", "huge");
 
+/** A switch-off, or a retreat. */
+export const ANY_WAY_OUT = fc.constantFrom({ enabled: false }, { enabled: false, percentage: 0 });
+
 export const CONTEXTS = ["ana", "tom", "eve"].flatMap((key) =>
   ["pro", "free", "team"].flatMap((plan) => [1, 9].map((seats) => ({ key, plan, seats }))),
 );

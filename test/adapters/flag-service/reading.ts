@@ -29,10 +29,11 @@ export function readingTests(open) {
       await seed({ percentage: 0 }),
       await seed({ archived: true }),
     ];
-    const [unwanted, segment] = [await seed(), freshName("segment")];
+    const segment = freshName("segment");
+    await seed();
     await server.editSegmentByHand(segment, ["pro"]);
     await change(child, {
-      prerequisites: [parent, unwanted],
+      prerequisites: [parent],
       rules: [rule("paying", 100, { op: "in_segment", segment })],
     });
     server.requests.splice(0);
@@ -46,6 +47,8 @@ export function readingTests(open) {
     }
     expect(flags.get(parent).suggested).toMatchObject({ kind: "release", tags: ["payments"] });
     expect(server.writes()).toEqual([]);
+    const alone = await provider.readFlags((name) => name === child);
+    expect(alone.get(child).revision).toBe(flags.get(child).revision);
   });
 
   test.for([

@@ -67,14 +67,14 @@ test("a split between variations is shown, can only go to 0%, and comes back wit
   await createModelFlag(server, { fallthrough: { rollout: { variations } } });
 
   expect(await refusal("model", { percentage: 50 })).toContain("split between");
-  const retreat = await change("model", { enabled: false, percentage: 0 });
+  const closed = await change("model", { percentage: 0 });
 
-  expect(retreat.before.served.flag.percentage).toBe(30);
-  expect(retreat.before.served.unmodelled.settings["everyone else"].split).toContainEqual({
+  expect(closed.before.served.flag.percentage).toBe(30);
+  expect(closed.before.served.unmodelled.settings["everyone else"].split).toContainEqual({
     value: "large",
     percentage: 20,
   });
-  await rollBack("model", retreat);
+  await rollBack("model", closed);
   expect((await stored(server, "model")).fallthrough.rollout.variations).toEqual(variations);
 });
 

@@ -1,8 +1,30 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { drive, freshName, isIn, rule, segmentNamed } from "../flag-service/driver.ts";
+import { ANY_WAY_OUT } from "../flag-service/generated.ts";
 
 const FEATURES = "/api/admin/projects/default/features";
 const country = (...values) => ({ contextName: "country", operator: "IN", values });
+const serving = (name, value, weight = 1000) => ({
+  name,
+  weight,
+  weightType: "variable",
+  stickiness: "default",
+  payload: { type: "string", value },
+});
+
+const ANY_STRATEGY = fc.record({
+  name: fc.constantFrom("flexibleRollout", "flexibleRollout", "default", "remoteAddress"),
+  title: fc.constantFrom("", "same", "Two words", "Flagwright allowlist"),
+  disabled: fc.constantFrom(false, false, false, true),
+  parameters: fc.record({ rollout: fc.constantFrom("0", "30", "100", "12.5"), groupId: fc.constantFrom("", "other") }),
+  constraints: fc.subarray([
+    country("BR"),
+    { ...country("PT"), inverted: true },
+    { ...country("x"), operator: "STR_CONTAINS" },
+  ]),
+  variants: fc.constantFrom([], [serving("blue", "b")], [serving("a", "a", 500), serving("b", "b", 500)]),
+});
 
 /** What is peculiar to Unleash, for the double and the real one alike. */
 export function unleashTests(open) {
@@ -130,6 +152,34 @@ export function unleashTests(open) {
     await using server = await open();
     const { refusal, seed } = drive(server);
     expect(await refusal(await seed(), edit)).toContain(reason);
+  });
+
+  test("a prerequisite can be replaced, but a second is refused", async () => {
+    await using server = await open();
+    const { change, refusal, rollBack, seed } = drive(server);
+    const [one, other, name] = [await seed(), await seed(), await seed()];
+    await change(name, { prerequisites: [one] });
+
+    expect(await refusal(name, { prerequisites: [one, other] })).toContain("Keep to one");
+    await rollBack(name, await change(name, { prerequisites: [other] }));
+  });
+
+  test("whatever strategies a flag has, it can be switched off and can retreat", async () => {
+    await using server = await open();
+    const property = fc.asyncProperty(
+      fc.array(ANY_STRATEGY, { minLength: 1, maxLength: 4 }),
+      ANY_WAY_OUT,
+      async (strategies, edit) => {
+        const name = await flagWith(server, ...strategies);
+        await server.editByHand(name, { enabled: true });
+
+        const { before, after, calls } = await drive(server).change(name, edit);
+
+        expect(after.unmodelled).toEqual(before.served.unmodelled);
+        expect(calls[0].path).toMatch(/\/off$/);
+      },
+    );
+    await fc.assert(property, { numRuns: 30 });
   });
 
   test("prerequisites are refused in a chain, and while the flag is on elsewhere", async () => {

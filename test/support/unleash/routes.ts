@@ -54,7 +54,7 @@ function flagRoutes(store) {
       if (!parent || parent.dependencies.length > 0 || store.childrenOf(params.flag).length > 0) {
         throw new Rejection(403, "The parent is missing, or the dependency is transitive.");
       }
-      store.feature(params).dependencies.push({ enabled: true, variants: [], ...body });
+      store.feature(params).dependencies = [{ enabled: true, variants: [], ...body }];
       return [200, store.log("feature-dependency-added", params.flag)];
     },
     [`DELETE ${FLAG}/dependencies/{parent}`]({ params }) {
