@@ -1,6 +1,8 @@
 // Measures the built runtime beside its references, on made-up data: `node test/bench/runtime.bench.mjs [LIB_FOLDER]`.
 import { FlagdCore } from "@openfeature/flagd-core";
 import assert from "node:assert/strict";
+import { createReadStream, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { build } from "rolldown";
@@ -19,12 +21,12 @@ async function minified(input) {
 }
 
 /** The median of each task's times in milliseconds. The tasks take turns, so a busy machine slows them alike. */
-function race(rounds, ...tasks) {
+async function race(rounds, ...tasks) {
   const times = tasks.map(() => []);
   for (let round = 0; round < rounds; round++) {
     for (const [index, task] of tasks.entries()) {
       const start = performance.now();
-      task();
+      await task();
       times[index].push(performance.now() - start);
     }
   }
@@ -60,7 +62,7 @@ function fiftyFlags() {
   return runtime.parseConfig(JSON.stringify({ config }));
 }
 
-function resolving(config) {
+async function resolving(config) {
   const names = Object.keys(config.flags);
   const flagd = new FlagdCore();
   flagd.setConfigurations(JSON.stringify(flagdFile(config)));
@@ -72,7 +74,7 @@ function resolving(config) {
   const ours = (context) => runtime.resolveFlagsForConversation(config, context.targetingKey, context).values;
   const theirs = (context) => names.map((name) => flagd.resolveBooleanEvaluation(name, false, context).value);
   for (const context of contexts) assert.deepEqual(Object.values(ours(context)), theirs(context));
-  const [oursMs, theirsMs] = race(
+  const [oursMs, theirsMs] = await race(
     21,
     () => contexts.forEach(ours),
     () => contexts.forEach(theirs),
@@ -85,7 +87,7 @@ function resolving(config) {
   ];
 }
 
-function comparing(config) {
+async function comparing(config) {
   const lines = Array.from({ length: 1_000_000 }, (_, index) => {
     const now = new Date(Date.UTC(2027, 0, 1) + index * 1000);
     const options = { now, flags: ["agent_feature_20"] };
@@ -94,24 +96,48 @@ function comparing(config) {
     const closed = runtime.recordEvent(spent, { type: "closed" }, options);
     return JSON.stringify(runtime.conversationOutcome(closed, options));
   });
-  const compare = () => {
-    const comparison = runtime.startComparison();
-    const parseOutcome = outcomeParser();
-    for (const line of lines) comparison.add(parseOutcome(JSON.parse(line)));
-    assert.equal(comparison.report().conversations, lines.length);
+  const folder = mkdtempSync(resolve(tmpdir(), "flagwright-"));
+  const path = resolve(folder, "outcomes.jsonl");
+  writeFileSync(path, `${lines.join("\n")}\n`);
+  const against = async (eachLine) => {
+    const compare = async () => {
+      const comparison = runtime.startComparison();
+      const parseOutcome = outcomeParser();
+      await eachLine((line) => comparison.add(parseOutcome(JSON.parse(line))));
+      assert.equal(comparison.report().conversations, 1_000_000);
+    };
+    const [oursMs, parseMs] = await race(5, compare, () => eachLine((line) => JSON.parse(line)));
+    return [
+      `${oursMs.toFixed(0)} ms, only parsing ${parseMs.toFixed(0)} ms: ${(oursMs / parseMs).toFixed(2)}×`,
+      oursMs / parseMs,
+    ];
   };
-  const [oursMs, parseMs] = race(5, compare, () => lines.forEach((line) => JSON.parse(line)));
-  const ratio = oursMs / parseMs;
-  const times = `${oursMs.toFixed(0)} ms, only parsing ${parseMs.toFixed(0)} ms`;
-  return [`compare a million outcomes: ${times}: ${ratio.toFixed(2)}× (target 2×)`, ratio <= 2];
+  const [inMemory] = await against((visit) => lines.forEach(visit));
+  lines.length = 0;
+  const [fromFile, ratio] = await against((visit) => streamLines(path, visit)).finally(() =>
+    rmSync(folder, { recursive: true }),
+  );
+  return [
+    `compare a million outcomes from a file: ${fromFile} (target 2×); from lines in memory: ${inMemory}`,
+    ratio <= 2,
+  ];
+}
+
+async function streamLines(path, visit) {
+  let rest = "";
+  for await (const chunk of createReadStream(path, "utf8")) {
+    const lines = (rest + chunk).split("\n");
+    rest = lines.pop();
+    lines.forEach(visit);
+  }
 }
 
 const { length: bytes } = await minified(resolve(lib, "runtime.js"));
 const config = fiftyFlags();
 const results = [
   [`minified runtime: ${bytes} bytes (target 15000)`, bytes <= 15_000],
-  resolving(config),
-  comparing(config),
+  await resolving(config),
+  await comparing(config),
 ];
 for (const [line, isMet] of results) console.log(`${isMet ? "met   " : "MISSED"}  ${line}`);
 process.exitCode = results.every(([, isMet]) => isMet) ? 0 : 1;

@@ -1,31 +1,43 @@
 import type { Outcome } from "../conversation/outcome.ts";
 import { CAUSES } from "../conversation/state.ts";
 import { REASONS } from "../evaluate.ts";
+import { isRecord } from "../record.ts";
 import { Fingerprints } from "./fingerprints.ts";
 import * as is from "./shape.ts";
 
-const outcomeShape = is.fields({
-  format: is.oneOf(1),
-  conversationId: is.text,
-  decidedAt: is.time,
-  closedAt: is.nullable(is.time),
-  resolvedWithoutHuman: is.truth,
-  turns: is.amount,
-  totalCostUsd: is.amount,
-  toolErrors: is.amount,
-  cameBack: is.nullable(is.truth),
-  toolKilled: is.truth,
-  flags: is.recordOf(
-    is.fields({
-      value: is.anyJson,
-      on: is.truth,
-      reason: is.oneOf(...REASONS, "provider", "provider_error"),
-      rule: is.nullable(is.text),
-      percentage: is.nullable(is.percentage),
-      revision: is.nullable(is.text),
-      converted: is.nullable(is.oneOf(...CAUSES)),
-    }),
-  ),
+const format = is.oneOf(1);
+const reason = is.oneOf(...REASONS, "provider", "provider_error");
+const cause = is.oneOf(...CAUSES);
+
+// Written out, since `is.fields` would cost most of what parsing the line does.
+function outcomeShape(value: unknown): string | undefined {
+  if (!isRecord(value)) return is.record(value);
+  return (
+    is.at("format", format(value.format)) ??
+    is.at("conversationId", is.text(value.conversationId)) ??
+    is.at("decidedAt", is.time(value.decidedAt)) ??
+    (value.closedAt === null ? undefined : is.at("closedAt", is.time(value.closedAt))) ??
+    is.at("resolvedWithoutHuman", is.truth(value.resolvedWithoutHuman)) ??
+    is.at("turns", is.amount(value.turns)) ??
+    is.at("totalCostUsd", is.amount(value.totalCostUsd)) ??
+    is.at("toolErrors", is.amount(value.toolErrors)) ??
+    (value.cameBack === null ? undefined : is.at("cameBack", is.truth(value.cameBack))) ??
+    is.at("toolKilled", is.truth(value.toolKilled)) ??
+    is.at("flags", assignments(value.flags))
+  );
+}
+
+const assignments = is.recordOf((value) => {
+  if (!isRecord(value)) return is.record(value);
+  return (
+    is.at("value", is.anyJson(value.value)) ??
+    is.at("on", is.truth(value.on)) ??
+    is.at("reason", reason(value.reason)) ??
+    (value.rule === null ? undefined : is.at("rule", is.text(value.rule))) ??
+    (value.percentage === null ? undefined : is.at("percentage", is.percentage(value.percentage))) ??
+    (value.revision === null ? undefined : is.at("revision", is.text(value.revision))) ??
+    (value.converted === null ? undefined : is.at("converted", cause(value.converted)))
+  );
 });
 
 /**

@@ -11,7 +11,7 @@ export function expecting(what: string, test: (value: unknown) => boolean): Shap
 }
 
 const TIME =
-  /^\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])T([01]\d|2[0-3])(:[0-5]\d){2}(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$/;
+  /^\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])T(?:[01]\d|2[0-3])(?::[0-5]\d){2}(?:\.\d+)?(?:Z|[+-](?:[01]\d|2[0-3]):[0-5]\d)$/;
 
 export const anyJson = expecting("JSON", (value) => value !== undefined);
 export const text = expecting("a string", (value) => typeof value === "string");
@@ -20,7 +20,7 @@ export const number = expecting("a number", Number.isFinite);
 export const amount = expecting("a number from 0", (value) => isUpTo(Number.MAX_SAFE_INTEGER, value));
 export const percentage = expecting("from 0 to 100", (value) => isUpTo(100, value));
 export const time = expecting("an RFC 3339 time", (value) => typeof value === "string" && TIME.test(value));
-const record = expecting("an object", isRecord);
+export const record = expecting("an object", isRecord);
 const list = expecting("a list", Array.isArray);
 
 function isUpTo(most: number, value: unknown): boolean {
@@ -35,21 +35,10 @@ export function optional(shape: Shape): Shape {
   return (value) => (value === undefined ? undefined : shape(value));
 }
 
-export function nullable(shape: Shape): Shape {
-  return (value) => (value === null ? undefined : shape(value));
-}
-
 /** Other keys are allowed, so that a later release can add some. */
 export function fields(shapes: Record<string, Shape>): Shape {
-  const entries = Object.entries(shapes).map(([key, shape]) => ({ key, shape }));
-  return (value) => {
-    if (!isRecord(value)) return record(value);
-    for (const { key, shape } of entries) {
-      const problem = shape(value[key]);
-      if (problem) return `.${key}${problem}`;
-    }
-    return undefined;
-  };
+  const keys = Object.keys(shapes);
+  return (value) => (isRecord(value) ? firstProblem(keys, (key) => shapes[key]?.(value[key])) : record(value));
 }
 
 export function recordOf(shape: Shape): Shape {
@@ -57,16 +46,19 @@ export function recordOf(shape: Shape): Shape {
 }
 
 export function listOf(shape: Shape): Shape {
-  return (value) => (Array.isArray(value) ? firstProblem(value.keys(), (index) => shape(value[index])) : list(value));
+  return (value) =>
+    Array.isArray(value) ? firstProblem([...value.keys()], (index) => shape(value[index])) : list(value);
 }
 
-function firstProblem<Key extends string | number>(
-  keys: Iterable<Key>,
-  problemAt: (key: Key) => string | undefined,
-): string | undefined {
+/** Puts a problem, if there is one, under a key. */
+export function at(key: string | number, problem: string | undefined): string | undefined {
+  return problem === undefined ? undefined : `.${key}${problem}`;
+}
+
+function firstProblem<Key extends string | number>(keys: Key[], problemAt: (key: Key) => string | undefined) {
   for (const key of keys) {
     const problem = problemAt(key);
-    if (problem) return `.${key}${problem}`;
+    if (problem) return at(key, problem);
   }
   return undefined;
 }
