@@ -10,7 +10,7 @@ const LONE_SURROGATE = /\p{Surrogate}/u;
  * that are `undefined` are left out.
  */
 export function canonicalJson(value: unknown): string {
-  return holdsToJsonKey(value, 0) ? aroundToJsonKeys(value) : canonicalize(value);
+  return tripsLibrary(value, 0, new Set()) ? memberByMember(value) : canonicalize(value);
 }
 
 export function sha256(text: string | Uint8Array): string {
@@ -29,20 +29,23 @@ export function hasLoneSurrogate(text: string): boolean {
   return LONE_SURROGATE.test(text);
 }
 
-function holdsToJsonKey(value: unknown, depth: number): boolean {
+/**
+ * json-canonicalize takes a key named `toJSON` for the method and leaves that object unsorted, and it can take an object
+ * that appears twice for a cycle.
+ */
+function tripsLibrary(value: unknown, depth: number, seen: Set<object>): boolean {
   if (typeof value === "string" && hasLoneSurrogate(value)) throw new RangeError("A string has a lone surrogate.");
   if (typeof value !== "object" || value === null) return false;
   if (depth > MAX_DEPTH) throw new RangeError(`JSON is nested more than ${MAX_DEPTH} deep.`);
-  let found = false;
+  let trips = seen.size === seen.add(value).size;
   for (const [key, child] of Object.entries(value)) {
-    holdsToJsonKey(key, depth);
-    found = holdsToJsonKey(child, depth + 1) || key === "toJSON" || found;
+    tripsLibrary(key, depth, seen);
+    trips = tripsLibrary(child, depth + 1, seen) || key === "toJSON" || trips;
   }
-  return found;
+  return trips;
 }
 
-// json-canonicalize takes a key named `toJSON` for the method, and leaves that object unsorted.
-function aroundToJsonKeys(value: unknown): string {
+function memberByMember(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(canonicalJson).join(",")}]`;
   const members = Object.entries(value ?? {})
     .filter(([, child]) => child !== undefined)

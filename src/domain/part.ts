@@ -45,7 +45,9 @@ const WrittenCondition = tagged("op", [
 ]);
 export type WrittenCondition = Static<typeof WrittenCondition>;
 
-export const Conditions = listOf(WrittenCondition, 200);
+/** Referred to and not repeated, which keeps the compiled validators small. A schema with conditions needs these at its root. */
+export const DEFINITIONS = { definitions: { condition: WrittenCondition } };
+const Conditions = listOf(Unsafe<WrittenCondition>({ $ref: "#/definitions/condition" }), 200);
 const WrittenRule = closed({
   id: Name,
   when: Optional(Conditions),

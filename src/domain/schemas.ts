@@ -2,6 +2,7 @@ import { Integer, Literal, Optional, String as StringType, type TSchema } from "
 import { closed, listOf } from "./document/schema-parts.ts";
 import { AnyEnvelope, envelopeSchema } from "./envelope-schema.ts";
 import { OPERATION_NAMES } from "./operations/index.ts";
+import { DEFINITIONS, Part } from "./part.ts";
 import { PolicyFile } from "./policy/schema.ts";
 
 export const KeysFile = closed({
@@ -21,7 +22,18 @@ export const KeysFile = closed({
 /** Every schema that input is checked against, by name. */
 export function allSchemas(): Record<string, TSchema> {
   const envelopes = OPERATION_NAMES.map((name): [string, TSchema] => [name, envelopeSchema(name)]);
-  return { ...Object.fromEntries(envelopes), envelope: AnyEnvelope, policy: PolicyFile, keys: KeysFile };
+  const schemas = {
+    ...Object.fromEntries(envelopes),
+    envelope: AnyEnvelope,
+    part: Part,
+    policy: PolicyFile,
+    keys: KeysFile,
+  };
+  return Object.fromEntries(Object.entries(schemas).map(([name, schema]) => [name, selfContained(schema)]));
+}
+
+export function selfContained(schema: TSchema): TSchema {
+  return JSON.stringify(schema).includes('"$ref"') ? { ...schema, ...DEFINITIONS } : schema;
 }
 
 /** The schemas for editors, by file name. */
@@ -33,7 +45,12 @@ export function editorSchemas(): Record<string, object> {
     then: envelopeSchema(name),
   }));
   return {
-    "envelope.schema.json": { $schema, title: "Flagwright change envelope", allOf: [AnyEnvelope, ...byOperation] },
+    "envelope.schema.json": {
+      $schema,
+      title: "Flagwright change envelope",
+      allOf: [AnyEnvelope, ...byOperation],
+      ...DEFINITIONS,
+    },
     "policy.schema.json": { $schema, title: "Flagwright policy", ...PolicyFile },
   };
 }

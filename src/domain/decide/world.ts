@@ -32,7 +32,7 @@ export interface Proposal extends Acts {
   closedBy?: Person;
   /** The forge could not tell how it landed, for this reason, and has had a day to. */
   untraced?: string;
-  /** Checked on the proposer's machine, where the author is a guess and owners may be out of reach. */
+  /** Checked on the proposer's machine or in a merge queue, where providers and teams may be out of reach. */
   preview?: boolean;
 }
 

@@ -6,6 +6,7 @@ export const AJV_OPTIONS: Options = {
   allErrors: true,
   verbose: true,
   messages: false,
+  inlineRefs: false,
   discriminator: true,
   strictTypes: false,
   strictRequired: false,

@@ -21,7 +21,11 @@ export function emptyPublished({ project, environment }: Place, head: Head, at: 
   };
 }
 
-export function controlOf({ snapshot, changed_at, retreats }: TargetRecord): Control {
+export function controlOf({
+  snapshot,
+  changed_at,
+  retreats,
+}: Pick<TargetRecord, "snapshot" | "changed_at" | "retreats">): Control {
   const binding = bindingOf(snapshot.metadata);
   const { tools, guards } = binding === "kill_switch" ? (snapshot.metadata ?? {}) : {};
   const killed = binding === "kill_switch" && snapshot.flag?.enabled === false;

@@ -10,7 +10,7 @@ export interface Providers {
   /** The outside provider that the default branch's policy names for this place. */
   at(policy: Policy, place: Place): Promise<Provider>;
   /** The variable that should hold the read credential, if it is not set. */
-  missingCredential(place: Place): string | undefined;
+  missingCredential(policy: Policy, place: Place): string | undefined;
 }
 
 export interface Ports {

@@ -1,0 +1,100 @@
+import { sha256, canonicalJson } from "./canonical-json.ts";
+import { canonicalPart } from "./canonical-part.ts";
+import type { Undo } from "./decide/rollback.ts";
+import type { Envelope } from "./envelope-schema.ts";
+import { OPERATIONS, type ForwardName } from "./operations/index.ts";
+import type { Part } from "./part.ts";
+import type { Target } from "./served.ts";
+import type { Snapshot } from "./snapshot.ts";
+
+/** What a proposer says in their own words. */
+export interface Claims {
+  reason?: string;
+  impact?: string;
+  correlationId?: string;
+  session?: string;
+  task?: string;
+  rollbackWhen?: string;
+  rollbackAt?: string;
+}
+
+export interface Wish {
+  target: Target;
+  operation: ForwardName;
+  requested: Part;
+  /** The rule to remove, where `requested.rule` is null. */
+  ruleId?: string;
+  /** What the proposer saw. Whatever it leaves out is filled in from the current state. */
+  expected?: Partial<Envelope["expected"]>;
+}
+
+function subjectOf({ type, ...address }: Target): Pick<Envelope, "flag" | "segment"> {
+  return { [type]: { project: address.project, environment: address.environment, name: address.name } };
+}
+
+function stated({ reason, impact, session, task }: Claims): Pick<Envelope, "reason" | "impact" | "agent"> {
+  return { reason, impact, agent: session === undefined && task === undefined ? undefined : { session, task } };
+}
+
+/** An envelope that cites `current`, with the rollback plan that leads back to it. */
+export function draftEnvelope(id: string, wish: Wish, current: Snapshot, claims: Claims): Envelope {
+  const operation = OPERATIONS[wish.operation];
+  const requested = canonicalPart(wish.requested);
+  const named =
+    wish.ruleId === undefined
+      ? {}
+      : { rule: current.flag?.rules.find((rule) => rule.id === wish.ruleId) ?? { id: wish.ruleId, percentage: 0 } };
+  const seen = { ...operation.get(current, { expected: named, requested }), ...named };
+  const creating = wish.operation === "create_flag";
+  const expected = { ...seen, revision: creating ? null : current.revision, ...wish.expected };
+  // In a plan `expires_at` is when the rollback falls due, so a flag's own date is left out.
+  const { revision: _revision, expires_at: _date, ...replaced } = expected;
+  const plan = { expires_at: claims.rollbackAt, condition: claims.rollbackWhen };
+  const { agent, ...words } = stated(claims);
+  return {
+    request_id: id,
+    correlation_id: claims.correlationId,
+    operation: wish.operation,
+    ...subjectOf(wish.target),
+    expected,
+    requested,
+    ...words,
+    rollback:
+      operation.changes === "served"
+        ? { ...(creating ? { enabled: false } : replaced), ...plan }
+        : plan.condition === undefined
+          ? undefined
+          : { ...replaced, condition: plan.condition },
+    agent,
+  };
+}
+
+export function draftRollback(id: string, parentId: string, undo: Undo, claims: Claims): Envelope {
+  return {
+    request_id: id,
+    correlation_id: claims.correlationId,
+    operation: undo.undoes === "set_boolean_flag" ? "rollback_boolean_flag" : "rollback_change",
+    parent_request_id: parentId,
+    ...subjectOf(undo.target),
+    expected: undo.expected,
+    requested: undo.requested,
+    ...stated(claims),
+  };
+}
+
+export function envelopeText(envelope: Envelope): string {
+  return `${JSON.stringify(envelope, undefined, 2)}\n`;
+}
+
+/** The same for the same change from the same state, whatever its id and words. */
+export function fingerprintOf(envelopes: readonly Envelope[]): string {
+  const meant = envelopes.map((each) => [
+    each.operation,
+    each.flag,
+    each.segment,
+    each.expected,
+    each.requested,
+    each.parent_request_id,
+  ]);
+  return sha256(canonicalJson(meant)).slice(0, 12);
+}

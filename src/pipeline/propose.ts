@@ -1,0 +1,129 @@
+import { ulid } from "ulid";
+import { CannotTell } from "../domain/cannot-tell.ts";
+import { undoOf } from "../domain/decide/rollback.ts";
+import type { Submission } from "../domain/decide/world.ts";
+import { draftEnvelope, draftRollback, envelopeText, fingerprintOf, type Claims, type Wish } from "../domain/draft.ts";
+import type { Envelope } from "../domain/envelope-schema.ts";
+import { isRequestId, readEnvelope } from "../domain/envelope.ts";
+import { counted, place, wholeFile, type Finding } from "../domain/finding.ts";
+import { isProblem } from "../domain/operations/operation.ts";
+import type { Target } from "../domain/served.ts";
+import { canonicalPath, targetKey } from "../domain/target.ts";
+import type { CardData } from "../views/card/data.ts";
+import { personOf, preview } from "./check-local.ts";
+import { currentState } from "./get.ts";
+import type { Ports } from "./ports/index.ts";
+import type { NewCommit } from "./ports/repository.ts";
+import type { Workspace } from "./ports/workspace.ts";
+import { submit, type Submitted } from "./submit.ts";
+import { survey, type View } from "./survey.ts";
+
+export interface Delivery {
+  /** Who the check should take the proposer to be. Without it, whatever any proposer may ask passes. */
+  proposer?: string;
+  /** A pull request, committed as this author, or files in the work tree. */
+  to: { pullRequest: NewCommit["author"] } | { workspace: Workspace };
+  branch?: string;
+}
+
+export interface Proposed {
+  /** Only `proposed` writes anything. `unknown` is "could not tell". */
+  status: "proposed" | "already_proposed" | "no_change" | "repeat" | "refused" | "unknown";
+  files: { request_id: string; path: string }[];
+  findings: Finding[];
+  card?: CardData;
+  submitted?: Submitted;
+}
+
+export type Drafted = { target: Target; envelope: Envelope };
+
+export function newRequestId(ports: Ports, prefix: "ffchg" | "ffrb", given?: string): string {
+  if (given !== undefined && !isRequestId(given))
+    throw new CannotTell("An id is up to 80 ASCII letters, digits, _ and -.");
+  return given ?? `${prefix}_${ulid(ports.clock())}`;
+}
+
+export async function propose(
+  ports: Ports,
+  wish: Wish,
+  { id, claims, delivery }: { id?: string; claims: Claims; delivery: Delivery },
+): Promise<Proposed> {
+  const view = await survey(ports);
+  const { snapshot, unread } = await currentState(ports, view, wish.target);
+  const cited =
+    wish.expected?.revision !== undefined || wish.operation === "create_flag" || wish.operation === "edit_segment";
+  if (unread !== undefined && snapshot.revision === null && !cited) {
+    throw new CannotTell(
+      `The ledger has never seen ${targetKey(wish.target)}, and ${unread}. Set that, or have the flag adopted with flagwright import.`,
+    );
+  }
+  const envelope = draftEnvelope(newRequestId(ports, "ffchg", id), wish, snapshot, claims);
+  return deliver(ports, view, [{ target: wish.target, envelope }], delivery);
+}
+
+export async function proposeRollback(
+  ports: Ports,
+  parentId: string,
+  { id, claims, delivery }: { id?: string; claims: Claims; delivery: Delivery },
+): Promise<Proposed> {
+  const view = await survey(ports);
+  await view.ledger.loadRequests([parentId]);
+  const undo = undoOf(view.ledger.state, parentId);
+  if (isProblem(undo)) return { status: "refused", files: [], findings: place(wholeFile(parentId), [undo]) };
+  const envelope = draftRollback(newRequestId(ports, "ffrb", id), parentId, undo, claims);
+  return deliver(ports, view, [{ target: undo.target, envelope }], delivery);
+}
+
+/** Checks drafts as the pull request would be checked, and sends them only if they pass and change something. */
+export async function deliver(
+  ports: Ports,
+  view: View,
+  drafts: Drafted[],
+  { proposer, to, branch }: Delivery,
+): Promise<Proposed> {
+  const files = drafts.map(({ target, envelope }) => ({
+    request_id: envelope.request_id,
+    path: canonicalPath(target, envelope.request_id),
+  }));
+  const texts = new Map(drafts.map(({ envelope }, index) => [files[index]?.path ?? "", envelopeText(envelope)]));
+  const submissions = [...texts].map(([path, text]): Submission => {
+    return {
+      path,
+      blob: "",
+      change: "added",
+      author: personOf(proposer),
+      read: readEnvelope(path, new TextEncoder().encode(text), ports.secrets),
+    };
+  });
+  const { outcome, findings, card } = await preview(ports, view, submissions);
+  const known = { files, findings, card };
+  if (outcome !== "passed") return { ...known, status: outcome };
+  // What the ledger last saw of an outside flag may be behind, so only a reading can say that nothing would change.
+  const unread = [...(card.world?.live.values() ?? [])].some(
+    (live) => !(live instanceof Error) && live.unread !== undefined,
+  );
+  if (card.decisions.every(({ verdict }) => verdict === "repeat")) return { ...known, status: "repeat" };
+  if (card.decisions.every(({ verdict }) => verdict === "no_change") && !unread)
+    return { ...known, status: "no_change" };
+  if ("workspace" in to) {
+    for (const [path, text] of texts) await to.workspace.write(path, text);
+    return { ...known, status: "proposed" };
+  }
+
+  const [{ target, envelope }] = drafts as [Drafted];
+  const title =
+    drafts.length === 1
+      ? `${envelope.operation} on ${targetKey(target)}`
+      : `${envelope.operation} on ${counted(drafts.length, "flag")}`;
+  const submitted = await submit(ports, view, {
+    branch:
+      branch ??
+      `flagwright/change/${target.name.replaceAll(".", "-")}-${fingerprintOf(drafts.map((draft) => draft.envelope))}`,
+    title,
+    body: "The approval card below shows what this changes. A code owner's merge approves it.",
+    files: texts,
+    author: to.pullRequest,
+  });
+  if (submitted.earlier === undefined) return { ...known, status: "proposed", submitted };
+  return { status: "already_proposed", files: submitted.earlier, findings: [], submitted };
+}
