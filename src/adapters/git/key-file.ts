@@ -1,0 +1,18 @@
+import { existsSync } from "node:fs";
+import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+
+/** Inside `.git/`, where it cannot be committed. */
+export function keyFileIn(gitDir: string): string {
+  return join(gitDir, "flagwright", "ledger-key");
+}
+
+export async function readKeyFile(gitDir: string): Promise<string | undefined> {
+  return existsSync(keyFileIn(gitDir)) ? readFile(keyFileIn(gitDir), "utf8") : undefined;
+}
+
+/** Never replaces a key. */
+export async function writeKeyFile(gitDir: string, key: string): Promise<void> {
+  await mkdir(dirname(keyFileIn(gitDir)), { recursive: true, mode: 0o700 });
+  await writeFile(keyFileIn(gitDir), `${key}\n`, { mode: 0o600, flag: "wx" });
+}

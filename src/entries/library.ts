@@ -1,0 +1,17 @@
+export { canonicalJson, digestOf } from "../domain/canonical-json.ts";
+export { CannotTell } from "../domain/cannot-tell.ts";
+export type { Claims, Wish } from "../domain/draft.ts";
+export type { Envelope } from "../domain/envelope-schema.ts";
+export { readEnvelope, type ReadEnvelope } from "../domain/envelope.ts";
+export type { Finding } from "../domain/finding.ts";
+export type { Entry, Status } from "../domain/ledger/entry.ts";
+export type { Result } from "../domain/ledger/result.ts";
+export type { Target } from "../domain/served.ts";
+export { parseTarget } from "../domain/target.ts";
+export { apply, type ApplyReport } from "../pipeline/apply/apply.ts";
+export { verifyLedger, type VerifyReport } from "../pipeline/audit/verify.ts";
+export { getFlag, listFlags } from "../pipeline/get.ts";
+export type { Provider } from "../pipeline/ports/provider.ts";
+export { propose, proposeRollback, type Proposed } from "../pipeline/propose.ts";
+export { awaitStatus, statusOf } from "../pipeline/status.ts";
+export { withPorts, type Host, type Location } from "./wiring.ts";
