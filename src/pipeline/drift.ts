@@ -1,3 +1,4 @@
+import { sameJson } from "../domain/canonical-json.ts";
 import { sightingOf } from "../domain/decide/sighting.ts";
 import { counted } from "../domain/finding.ts";
 import type { Entry } from "../domain/ledger/entry.ts";
@@ -5,19 +6,19 @@ import { append } from "../domain/ledger/reduce.ts";
 import type { TargetRecord } from "../domain/ledger/state.ts";
 import { environmentOf, environmentsOf, isOutside } from "../domain/policy/policy.ts";
 import type { Target } from "../domain/served.ts";
-import { dependenciesOf } from "../domain/snapshot.ts";
+import { dependenciesOf, sameServed } from "../domain/snapshot.ts";
 import { distinctTargets, isName, placeKey, targetKey } from "../domain/target.ts";
 import { isoTime } from "../domain/time.ts";
 import { driftBlocks, issueBody } from "../views/upkeep.ts";
 import { LedgerWriter, type Step } from "./ledger/writer.ts";
 import type { Ports } from "./ports/index.ts";
-import { readMany, type Readings } from "./readings.ts";
+import { readMany, type LiveObservation } from "./readings.ts";
 import { assertForge, policyOf, type View } from "./survey.ts";
 
 export interface DriftReport {
   /** Recorded by this run. */
   found: Entry[];
-  /** Every outside change that nobody has acknowledged or written over. */
+  /** Every outside change that nobody has acknowledged, written over or changed back. */
   open: TargetRecord[];
   errors: string[];
   alarms: string[];
@@ -27,7 +28,8 @@ export interface DriftReport {
 /** Records what changed in outside providers. It reads with the read credential, and never reverts. */
 export async function recordDrift(ports: Ports, { issue }: { issue: boolean }): Promise<DriftReport> {
   const writer = new LedgerWriter(ports);
-  const report = await writer.transact((view) => compare(ports, view));
+  const taken: Taken = new Map();
+  const report = await writer.transact((view) => compare(ports, view, taken));
   const { open, errors } = report;
   const issues = issue ? (await ports.forge()).issues : undefined;
   const intro = "These were not reverted. Acknowledge each, or change it back through a pull request.";
@@ -43,39 +45,55 @@ export async function recordDrift(ports: Ports, { issue }: { issue: boolean }): 
   return { ...report, alarms: writer.alarms, issue: url };
 }
 
-/** The ledger is read before the provider, and a lost push starts over, so an old reading never replaces a newer one. */
-async function compare(ports: Ports, view: View): Promise<Step<Omit<DriftReport, "alarms">>> {
+/** A reading, with the record that the ledger held before it was taken. */
+type Taken = Map<string, { record: TargetRecord | undefined; reading: LiveObservation | Error }>;
+
+/**
+ * The ledger is read before the provider. After a lost push, each target whose record has moved is read again, so an old
+ * reading never replaces a newer one, and a busy ledger does not cost a reading of every flag.
+ */
+async function compare(ports: Ports, view: View, taken: Taken): Promise<Step<Omit<DriftReport, "alarms">>> {
   const { ledger } = view;
   const policy = policyOf(view);
   assertForge(ports, policy);
+  const read = async (targets: Target[]) => {
+    await ledger.loadAround(targets);
+    const due = targets.filter((target) => {
+      const earlier = taken.get(targetKey(target));
+      return earlier === undefined || !sameJson(earlier.record, ledger.state.record(target));
+    });
+    const readings = await readMany(ports, policy, due);
+    for (const target of due) {
+      const reading = readings.get(targetKey(target));
+      if (reading !== undefined) taken.set(targetKey(target), { record: ledger.state.record(target), reading });
+    }
+    return targets.flatMap((target) => {
+      const reading = taken.get(targetKey(target))?.reading;
+      return reading === undefined ? [] : { target, reading };
+    });
+  };
   const places = environmentsOf(policy).filter((each) => isOutside(policy, each));
-  const known = (await Promise.all(places.map((each) => ledger.records(`${placeKey(each)}/`))))
-    .flat()
-    .map(({ target }) => target);
-  const readings: Readings = await readMany(ports, policy, known);
+  const records = await Promise.all(places.map((each) => ledger.records(`${placeKey(each)}/`)));
+  const known = await read(records.flat().map(({ target }) => target));
   // A segment's edit changes who is served without changing any flag, so segments are watched too.
-  const named = known.flatMap((target) => {
-    const reading = readings.get(targetKey(target));
-    return reading === undefined || reading instanceof Error ? [] : dependenciesOf(target, reading.served);
-  });
-  const segments = distinctTargets(
-    named.filter((each) => each.type === "segment" && isName(each.name) && !readings.has(targetKey(each))),
-  );
-  for (const [key, reading] of await readMany(ports, policy, segments)) readings.set(key, reading);
+  const watched = new Set(known.map(({ target }) => targetKey(target)));
+  const segments = known
+    .flatMap(({ target, reading }) => (reading instanceof Error ? [] : dependenciesOf(target, reading.served)))
+    .filter((each) => each.type === "segment" && isName(each.name) && !watched.has(targetKey(each)));
+  const seen = [...known, ...(await read(distinctTargets(segments)))];
 
-  const targets: Target[] = [...known, ...segments];
-  await ledger.loadAround(targets);
   const draft = ledger.state.fork();
   const errors = new Set<string>();
-  for (const target of targets) {
-    const reading = readings.get(targetKey(target));
-    if (reading instanceof Error) errors.add(reading.message);
-    const sighting =
-      reading &&
-      !(reading instanceof Error) &&
-      sightingOf(draft, target, environmentOf(policy, target)?.provider.type ?? "", reading);
+  for (const { target, reading } of seen) {
+    if (reading instanceof Error) {
+      errors.add(reading.message);
+      continue;
+    }
+    const sighting = sightingOf(draft, target, environmentOf(policy, target)?.provider.type ?? "", reading);
     if (sighting) append(draft, sighting, isoTime(ports.clock()));
   }
-  const open = targets.flatMap((target) => draft.record(target) ?? []).filter(({ drift }) => drift !== undefined);
+  const open = seen
+    .flatMap(({ target }) => draft.record(target) ?? [])
+    .filter(({ drift, snapshot }) => drift !== undefined && !sameServed(drift.before, snapshot));
   return { draft, value: { found: draft.entries.filter(({ type }) => type === "drift"), open, errors: [...errors] } };
 }

@@ -3,7 +3,7 @@ import type { Attempt, Link, Observed, Outcome, Sighting, Status } from "../ledg
 import type { LedgerState } from "../ledger/state.ts";
 import { place, wholeFile } from "../finding.ts";
 import type { Reading, Receipt, Target } from "../served.ts";
-import { sameServed, serving } from "../snapshot.ts";
+import { ABSENT, sameServed, serving } from "../snapshot.ts";
 import { targetKey } from "../target.ts";
 
 export type TimedReading = Pick<Reading, "revision" | "served"> & { readAt: string };
@@ -25,7 +25,9 @@ export function sightingOf(
   )
     return undefined;
   const before = state.snapshot(target);
-  const seen = serving(before, reading.served, reading.revision);
+  // An unverified creation that turns out not to have happened leaves no metadata, which would use the name up.
+  const unborn = record?.hold !== undefined && before.revision === null && reading.revision === null;
+  const seen = unborn ? ABSENT : serving(before, reading.served, reading.revision);
   if (record !== undefined && sameJson(before, seen)) return undefined;
   // A flag on hold is known to differ from its record, and the cause is our own write.
   const drifted = record !== undefined && record.hold === undefined && !sameServed(before, seen);
@@ -46,14 +48,27 @@ export interface Aftermath {
   raced?: string;
 }
 
+function mayHaveCreated({ before }: Attempt, { receipt }: Aftermath): boolean {
+  return before.revision === null && receipt?.execution !== "refused" && receipt?.execution !== "not_attempted";
+}
+
+/** A new flag that could not be read back may exist. Its metadata joins the last reading, so that policy knows its kind. */
+export function provisionalMetadata(attempt: Attempt, state: LedgerState, aftermath: Aftermath): Sighting | undefined {
+  const { target, wanted } = attempt;
+  const record = state.record(target);
+  const unread = aftermath.readBack instanceof Error && mayHaveCreated(attempt, aftermath);
+  if (!unread || record === undefined || wanted.metadata === undefined) return undefined;
+  const { provider, snapshot: before, read_at } = record;
+  return { type: "observation", target, provider, before, observed: { ...before, metadata: wanted.metadata, read_at } };
+}
+
 /** Settles an attempt from its reply and its read-back. Only a matching read-back is success. */
 export function settled(attempt: Attempt & Link, state: LedgerState, aftermath: Aftermath): Outcome {
   const { seq, at: _at, prev_hash: _previous, hash: _hash, wanted, lease_until: _lease, ...intent } = attempt;
   const { receipt, readBack } = aftermath;
   const [status, message] = statusAfter(attempt, aftermath);
-  // A flag that may exist now must have the metadata that it was created with.
-  const { metadata } =
-    attempt.before.revision === null && !["failed", "stale"].includes(status) ? wanted : state.snapshot(attempt.target);
+  const created = mayHaveCreated(attempt, aftermath) && !(readBack instanceof Error) && readBack.revision !== null;
+  const { metadata } = created ? wanted : state.snapshot(attempt.target);
   const observed: Observed | null =
     readBack instanceof Error
       ? null
@@ -85,6 +100,7 @@ export function statusAfter({ before, wanted }: Attempt, { receipt, readBack, ra
   if (execution === "refused") {
     if (readBack.revision === before.revision || sameServed(readBack.served, before))
       return ["failed", `The provider refused the write.${said}`];
+    if (sameServed(readBack.served, wanted) && before.revision !== null) return ["no_change"];
     return ["stale", `The provider refused the write, and someone else has changed the flag.${said}`];
   }
   if (sameServed(readBack.served, wanted)) return raced === undefined ? ["applied"] : ["diverged", raced];

@@ -1,19 +1,21 @@
 import { LEASE_MS } from "../../domain/decide/record.ts";
-import { settled, statusAfter, type Aftermath } from "../../domain/decide/sighting.ts";
+import { provisionalMetadata, settled, statusAfter, type Aftermath } from "../../domain/decide/sighting.ts";
 import type { Attempt, Link } from "../../domain/ledger/entry.ts";
 import { append } from "../../domain/ledger/reduce.ts";
-import { resultOf, type Result } from "../../domain/ledger/result.ts";
+import { resultOf, succeeded, type Result } from "../../domain/ledger/result.ts";
 import type { Policy } from "../../domain/policy/policy.ts";
 import { targetKey } from "../../domain/target.ts";
 import { isoTime } from "../../domain/time.ts";
-import { orError } from "../concurrently.ts";
-import { readLive, type LiveObservation, type Readings } from "../readings.ts";
+import { concurrently, orError } from "../concurrently.ts";
+import { readLive, readMany, type LiveObservation, type Readings } from "../readings.ts";
 import type { Run } from "./run.ts";
+import { paired, recordTwin, twinsOf, type Twin } from "./twins.ts";
 
 type Open = Attempt & Link;
 interface Ended {
   attempt: Open;
   aftermath: Aftermath;
+  twins?: Twin[];
 }
 
 /** Writes each attempt that this run has just pushed, reads it back, and commits the outcomes. */
@@ -27,12 +29,18 @@ export async function carryOut(run: Run, policy: Policy, attempts: Open[], live:
     const obstacle = attempt.switch_off
       ? undefined
       : stopped && `${stopped.request_id}, of the same set, was not applied, so the set stopped half-way.`;
+    const twins = twinsOf(policy, attempt).filter(
+      (twin) => obstacle === undefined && !attempts.some(({ target }) => targetKey(target) === targetKey(twin)),
+    );
+    const earlier = await readMany(run.ports, policy, twins);
     const aftermath = await send(run, policy, attempt, {
       reading: reading instanceof Error ? undefined : reading,
       obstacle,
     });
-    ended.push({ attempt, aftermath });
-    if (!attempt.switch_off && statusAfter(attempt, aftermath)[0] !== "applied") stopped ??= attempt;
+    const [status] = statusAfter(attempt, aftermath);
+    const later = await readMany(run.ports, policy, status === "applied" ? twins : []);
+    ended.push({ attempt, aftermath, twins: paired(twins, earlier, later) });
+    if (!attempt.switch_off && !succeeded({ status })) stopped ??= attempt;
   }
   await conclude(run, ended);
 }
@@ -73,28 +81,33 @@ export async function settleAbandoned(run: Run): Promise<void> {
     ({ lease_until }) => run.ports.clock() >= Date.parse(lease_until),
   );
   await ledger.loadEntries(abandoned.map(({ seq }) => seq));
-  const ended: Ended[] = [];
-  for (const attempt of abandoned.map(({ seq }) => ledger.state.entry(seq))) {
-    if (attempt.type !== "attempt") continue;
+  const attempts = abandoned.map(({ seq }) => ledger.state.entry(seq)).filter((entry) => entry.type === "attempt");
+  const ended = await concurrently(attempts, async (attempt): Promise<Ended[]> => {
     const readBack = await orError(() => readLive(run.ports, run.policyIn(view), attempt.target));
+    if (!(readBack instanceof Error)) return [{ attempt, aftermath: { readBack } }];
     // Unlike its own run, a later one can afford to wait for the provider.
-    if (readBack instanceof Error) run.errors.push(`${attempt.request_id} is still open: ${readBack.message}`);
-    else ended.push({ attempt, aftermath: { readBack } });
-  }
-  await conclude(run, ended);
+    run.errors.push(`${attempt.request_id} is still open: ${readBack.message}`);
+    return [];
+  });
+  await conclude(run, ended.flat());
 }
 
 async function conclude(run: Run, ended: Ended[]): Promise<void> {
   if (ended.length === 0) return;
+  const twins = ended.flatMap((each) => each.twins ?? []);
   const results = await run.writer.transact(async ({ ledger }) => {
     await ledger.loadRequests(ended.map(({ attempt }) => attempt.request_id));
-    await ledger.loadAround(ended.map(({ attempt }) => attempt.target));
+    await ledger.loadAround([...ended.map(({ attempt }) => attempt), ...twins].map(({ target }) => target));
     const draft = ledger.state.fork();
+    const at = isoTime(run.ports.clock());
     const value: Result[] = ended
       .filter(({ attempt }) => draft.head.attempts.some(({ seq }) => seq === attempt.seq))
-      .map(({ attempt, aftermath }) =>
-        resultOf(append(draft, settled(attempt, draft, aftermath), isoTime(run.ports.clock()))),
-      );
+      .map(({ attempt, aftermath }) => {
+        const provisional = provisionalMetadata(attempt, draft, aftermath);
+        if (provisional) append(draft, provisional, at);
+        return resultOf(append(draft, settled(attempt, draft, aftermath), at));
+      });
+    for (const twin of twins) recordTwin(draft, twin, at);
     return { draft, value };
   });
   run.results.push(...results);
