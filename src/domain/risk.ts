@@ -1,4 +1,4 @@
-import type { Condition, Flag } from "../runtime/flag.ts";
+import type { Condition, Flag, Segment } from "../runtime/flag.ts";
 import { sameJson } from "./canonical-json.ts";
 import { serves, type Change } from "./change.ts";
 import { endOfRollout } from "./effect.ts";
@@ -6,7 +6,7 @@ import { counted, listed } from "./finding.ts";
 import { environmentOf } from "./policy/policy.ts";
 import type { Selected } from "./policy/rules.ts";
 import type { PolicyFile } from "./policy/schema.ts";
-import { sameServed } from "./snapshot.ts";
+import { killedBy, sameServed } from "./snapshot.ts";
 
 export const RISK_LEVELS = ["high", "medium", "low"] as const;
 
@@ -20,8 +20,11 @@ export interface Risk {
 export interface Opening {
   where: string;
   dropped: Condition[];
-  /** No condition is left. */
+  /** Nothing is left that picks anyone out. */
   everyone: boolean;
+  /** The conditions that are left then, which only leave some out. */
+  only: Condition[];
+  exclusion?: true;
 }
 
 /** From the real diff and the policy, never from the proposer's words. */
@@ -38,11 +41,14 @@ export function riskOf(change: Change, rules: readonly Selected[], policy: Polic
     ...(openings.length > 0 ? ["it drops a limit on who is served"] : []),
     ...(widens && before.flag && !reached(before.flag) && reached(after.flag) ? ["it reaches 100%"] : []),
     ...(widens && after.metadata?.writes_data ? ["the flag guards writes"] : []),
+    ...(killedBy(before).some((name) => !killedBy(after).includes(name)) ? ["it lifts a kill"] : []),
     ...(change.effects.length > 0 ? ["the provider adds a side effect"] : []),
   ];
   const others =
     touched.length > 0
-      ? [`it changes ${counted(touched.length, "other flag or segment", "other flags and segments")}`]
+      ? [
+          `it changes ${counted(touched.length, touched.every(({ type }) => type === "flag") ? "other flag" : "dependent")}`,
+        ]
       : [];
   if (!subjects.some(({ target }) => environmentOf(policy, target)?.live))
     return { level: "low", reasons: ["the environment is not live"], openings };
@@ -60,28 +66,48 @@ export function riskOf(change: Change, rules: readonly Selected[], policy: Polic
   };
 }
 
+const isNegative = ({ op }: Condition) => op === "not_in" || op === "not_in_segment";
+
+/** The conditions that have no successor: none with the same test on the same attribute or segment. */
+function droppedFrom(was: Condition[], is: Condition[]): Condition[] {
+  const test = (condition: Condition) =>
+    `${condition.op} ${"segment" in condition ? condition.segment : condition.attribute}`;
+  return was.filter((old) => !is.some((kept) => test(kept) === test(old)));
+}
+
+/** For a list of conditions that must all hold. `was` is undefined where the list is new. */
+function openingIn(where: string, was: Condition[] | undefined, is: Condition[]): Opening[] {
+  const dropped = droppedFrom(was ?? [], is);
+  const everyone = is.every(isNegative) && (was === undefined || dropped.length > 0);
+  return everyone || dropped.length > 0 ? [{ where, dropped, everyone, only: everyone ? is : [] }] : [];
+}
+
 function openingsOf({ before, after, narrows }: Change): Opening[] {
-  if (narrows) return [];
-  const subject = (condition: Condition) => ("segment" in condition ? condition.segment : condition.attribute);
-  const droppedFrom = (was: Condition[], is: Condition[]) =>
-    was.filter((old) => !is.some((kept) => subject(kept) === subject(old)));
-  const openings = (after.flag?.rules ?? []).flatMap((rule): Opening[] => {
-    const old = before.flag?.rules.find(({ id }) => id === rule.id);
-    const everyone = rule.when.length === 0 && !sameJson(old?.when, []) && before.flag !== undefined;
-    const dropped = droppedFrom(old?.when ?? [], rule.when);
-    return everyone || dropped.length > 0 ? [{ where: `The rule ${rule.id}`, dropped, everyone }] : [];
-  });
+  if (narrows || after.archived) return [];
   const exclusions = droppedFrom(before.flag?.exclude ?? [], after.flag?.exclude ?? []);
-  const [was, is] = [before.segment, after.segment];
-  const loosened =
-    was?.match !== "all" || is === undefined
-      ? []
-      : is.match === "any"
-        ? was.conditions
-        : droppedFrom(was.conditions, is.conditions);
   return [
-    ...openings,
-    ...(exclusions.length > 0 ? [{ where: "The list of exclusions", dropped: exclusions, everyone: false }] : []),
-    ...(loosened.length > 0 ? [{ where: "The segment", dropped: loosened, everyone: false }] : []),
+    ...(after.flag?.rules ?? []).flatMap(({ id, when, percentage }) => {
+      const old = before.flag?.rules.find((rule) => rule.id === id);
+      return old === undefined && percentage === 0 ? [] : openingIn(`The rule ${id}`, old?.when, when);
+    }),
+    ...alternatives("The allowlist", before.flag?.allowlist ?? [], after.flag?.allowlist ?? []),
+    ...(exclusions.length > 0
+      ? [{ where: "The flag", dropped: exclusions, everyone: false, only: [], exclusion: true as const }]
+      : []),
+    ...(before.segment && after.segment ? segmentOpenings(before.segment, after.segment) : []),
   ];
+}
+
+/** For a list of conditions of which any one is enough. */
+function alternatives(where: string, was: Condition[], is: Condition[]): Opening[] {
+  return is
+    .filter((condition) => !was.some((old) => sameJson(old, condition)))
+    .flatMap((condition) => openingIn(where, undefined, [condition]));
+}
+
+function segmentOpenings(was: Segment, is: Segment): Opening[] {
+  const where = "The segment";
+  if (is.match === "all") return openingIn(where, was.match === "all" ? was.conditions : undefined, is.conditions);
+  if (was.match === "any") return alternatives(where, was.conditions, is.conditions);
+  return [{ where, dropped: was.conditions, everyone: false, only: [] }, ...alternatives(where, [], is.conditions)];
 }

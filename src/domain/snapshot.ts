@@ -46,6 +46,16 @@ export function isTransient(metadata: Metadata | undefined): boolean {
   return defaultBinding(metadata?.kind) === "frozen" && metadata?.binding !== "kill_switch";
 }
 
+/** A kill switch that is off. */
+export function isKilled({ metadata, flag, archived }: Snapshot): boolean {
+  return metadata?.binding === "kill_switch" && flag?.enabled === false && archived === undefined;
+}
+
+/** The tools and flags that a kill switch holds off now. */
+export function killedBy(snapshot: Snapshot): string[] {
+  return isKilled(snapshot) ? [...(snapshot.metadata?.tools ?? []), ...(snapshot.metadata?.guards ?? [])] : [];
+}
+
 export function servedOf({ flag, segment, unmodelled, archived }: Served): Served {
   return {
     ...(flag && { flag }),

@@ -1,4 +1,3 @@
-import type { Claims } from "../domain/draft.ts";
 import type { Change } from "../domain/change.ts";
 import { targetKey } from "../domain/target.ts";
 import { jsonOutput, shellWord } from "./escape.ts";
@@ -7,19 +6,21 @@ import { jsonOutput, shellWord } from "./escape.ts";
 export function proposeAgain({ request, operation, live }: Change): string {
   const { envelope, target, expected, requested } = request;
   const seen = { ...operation.get(live, { expected, requested }), revision: live.revision };
-  const claims: [string, Claims[keyof Claims]][] = [
-    ["--reason", envelope.reason],
-    ["--impact", envelope.impact],
-    ["--correlation-id", envelope.correlation_id],
-    ["--rollback-when", envelope.rollback?.condition],
-    ["--rollback-at", operation.changes === "served" ? envelope.rollback?.expires_at : undefined],
-    ["--session", envelope.agent?.session],
-  ];
-  const words = [
-    ...["flagwright", "propose", targetKey(target), "--operation", envelope.operation],
-    ...["--request", jsonOutput(requested), "--expect", jsonOutput(seen)],
-    ...claims.flatMap(([option, text]) => (text === undefined ? [] : [option, text.replace(/\s+/g, " ")])),
-    "--pr",
-  ];
-  return words.map(shellWord).join(" ");
+  const options = {
+    operation: envelope.operation,
+    request: jsonOutput(requested),
+    expect: jsonOutput(seen),
+    reason: oneLine(envelope.reason),
+    impact: oneLine(envelope.impact),
+    "correlation-id": oneLine(envelope.correlation_id),
+    "rollback-when": oneLine(envelope.rollback?.condition),
+    "rollback-at": operation.changes === "served" ? envelope.rollback?.expires_at : undefined,
+    session: oneLine(envelope.agent?.session),
+  };
+  const words = Object.entries(options).flatMap(([name, text]) => (text === undefined ? [] : [`--${name}`, text]));
+  return ["flagwright", "propose", targetKey(target), ...words, "--pr"].map(shellWord).join(" ");
+}
+
+function oneLine(text: string | undefined): string | undefined {
+  return text?.replace(/\s+/g, " ");
 }

@@ -57,7 +57,7 @@ export async function startMachine({ clock = () => START, env: more = {} } = {})
     gitAs,
     run,
     /** The command's `--json` output, with `exit` and `stderr` beside it. */
-    async json(argv: string | string[], options = {}) {
+    json: async (argv: string | string[], options = {}) => {
       const { exit, stdout, stderr } = await run(
         [...(Array.isArray(argv) ? argv : argv.split(" ")), "--json"],
         options,
@@ -65,7 +65,7 @@ export async function startMachine({ clock = () => START, env: more = {} } = {})
       return { exit, stderr, ...JSON.parse(stdout) };
     },
     /** Writes files in the work tree. Null deletes one. */
-    async write(files: Record<string, string | Uint8Array | null>) {
+    write: async (files: Record<string, string | Uint8Array | null>) => {
       for (const [path, content] of Object.entries(files)) {
         await mkdir(dirname(join(dir, path)), { recursive: true });
         await (content === null ? rm(join(dir, path)) : writeFile(join(dir, path), content));

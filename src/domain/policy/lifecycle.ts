@@ -4,7 +4,7 @@ import { counted, listed, type Problem } from "../finding.ts";
 import { isExtension } from "../ledger/conclude.ts";
 import { isOpenFlow } from "../ledger/observe.ts";
 import type { LedgerState, TargetRecord } from "../ledger/state.ts";
-import { isTransient, sameServed, type Snapshot } from "../snapshot.ts";
+import { isTransient, killedBy, sameServed, type Snapshot } from "../snapshot.ts";
 import { deadlineMs, durationMs, isoTime } from "../time.ts";
 import { settingMs } from "./policy.ts";
 import type { PolicyFile } from "./schema.ts";
@@ -147,6 +147,10 @@ function earlyArchive({ request, before }: Change, { policy, state, now, codeUse
       fix: `It can be archived from ${isoTime(removableAtMs(policy, record))}.`,
       at,
     });
+  }
+  if (killedBy(before).length > 0) {
+    const message = `Archiving this kill switch would bring back ${listed(killedBy(before).slice(0, 10), "and")}.`;
+    problems.push({ code: "kill-in-force", message, fix: "Switch it on first, or empty its tools and guards.", at });
   }
   const uses = codeUses?.get(request.target.name) ?? [];
   if (uses.length > 0) {

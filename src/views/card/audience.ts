@@ -1,12 +1,11 @@
 import { canonicalJson, sameJson } from "../../domain/canonical-json.ts";
 import { isRollback, type Change } from "../../domain/change.ts";
-import { EVERYONE, sharesOf } from "../../domain/effect.ts";
 import { counted } from "../../domain/finding.ts";
 import type { LedgerState } from "../../domain/ledger/state.ts";
 import { countSamples, type Sample } from "../../domain/samples.ts";
-import { bindingOf, sameServed } from "../../domain/snapshot.ts";
-import type { Flag, Json } from "../../runtime/flag.ts";
-import { code, joined, rich, type Rich, type Span } from "../page.ts";
+import { bindingOf, isKilled, killedBy, sameServed } from "../../domain/snapshot.ts";
+import type { Flag, Json, Rule } from "../../runtime/flag.ts";
+import { code, joined, rich, strong, type Rich, type Span } from "../page.ts";
 
 function valueText(value: Json, name: string): Span {
   const text = canonicalJson(value);
@@ -17,19 +16,30 @@ function valueText(value: Json, name: string): Span {
 export function servedText(flag: Flag): Rich {
   const [variant, fallback] = [valueText(flag.variant, "variant"), valueText(flag.fallback, "fallback")];
   if (!flag.enabled) return rich`${fallback} to everyone, because the flag is off`;
-  const shares = sharesOf(flag);
-  const share = shares.get(EVERYONE) ?? 0;
-  const first = [
+  const catchAll = flag.rules.findIndex(({ when }) => when.length === 0);
+  const rules = catchAll < 0 ? flag.rules : flag.rules.slice(0, catchAll);
+  const last = flag.rules[catchAll] ?? { percentage: flag.percentage, variant: undefined };
+  const share = ({ percentage, variant: own }: Pick<Rule, "percentage" | "variant">, whom: string) =>
+    percentage === 0
+      ? []
+      : [
+          rich`${own === undefined ? variant : valueText(own, "rule's value")} to ${percentage === 100 ? "" : `${percentage}% of `}${whom}`,
+        ];
+  const parts = [
+    ...(flag.allowlist.length > 0 ? [rich`${variant} to the allowlist`] : []),
+    ...rules.flatMap((rule) => share(rule, `those under rule ${rule.id}`)),
+    ...share(last, rules.length + flag.allowlist.length > 0 ? "everyone else" : "everyone"),
+  ];
+  if (parts.length === 0) return rich`${fallback} to everyone`;
+  const barriers = [
     ...(flag.exclude.length > 0 ? ["exclusions"] : []),
     ...(flag.prerequisites.length > 0 ? ["prerequisites"] : []),
-    ...(flag.allowlist.length > 0 ? ["the allowlist"] : []),
-    ...(shares.size > 1 ? [counted(shares.size - 1, "rule")] : []),
   ];
-  const whom = first.length === 0 ? "everyone" : `everyone else, after ${first.join(", ")}`;
-  const own = flag.rules.find(({ when }) => when.length === 0)?.variant;
-  const served = own === undefined ? variant : valueText(own, "rule's value");
-  if (share === 0 || share === 100) return rich`${share === 0 ? fallback : served} to ${whom}`;
-  return rich`${served} to ${share}% of ${whom}; ${fallback} to the rest`;
+  const rest =
+    barriers.length > 0 || [...rules, last].some(({ percentage }) => percentage < 100)
+      ? [rich`${fallback} to the rest`]
+      : [];
+  return rich`${joined([...parts, ...rest], "; ")}${barriers.length > 0 ? `, with ${barriers.join(" and ")} coming first` : ""}`;
 }
 
 export function whoText({ before, after, narrows }: Change): Rich {
@@ -69,14 +79,17 @@ export function whoText({ before, after, narrows }: Change): Rich {
 
 export function liveConversationsText(change: Change, state: LedgerState): Rich {
   const { request, before, after, touched } = change;
-  const { metadata } = after;
-  const guarded = joined([...(metadata?.tools ?? []), ...(metadata?.guards ?? [])].map(code), ", ");
-  const killed = (snapshot: typeof before) =>
-    bindingOf(snapshot.metadata) === "kill_switch" && snapshot.flag?.enabled === false && !snapshot.archived;
-  if (killed(after) && !sameJson(before, after))
-    return rich`Cut off at their next refresh${guarded.length > 0 ? rich`, with ${guarded}` : ""}.`;
-  if (killed(before) && !killed(after))
-    return rich`The kill is lifted${guarded.length > 0 ? rich`: ${guarded} come back` : ""}.`;
+  const [was, is] = [killedBy(before), killedBy(after)];
+  const names = (some: string[], others: string[]) =>
+    joined(some.filter((name) => !others.includes(name)).map(code), ", ");
+  const [cut, back] = [names(is, was), names(was, is)];
+  const kills = [
+    ...(cut.length > 0 || (isKilled(after) && !isKilled(before))
+      ? [rich`They lose ${cut.length > 0 ? cut : "the variant"} at their next refresh.`]
+      : []),
+    ...(back.length > 0 ? [rich`${strong("A kill is lifted:")} they get ${back} back.`] : []),
+  ];
+  if (kills.length > 0) return joined(kills, " ");
   const manner = isRollback(request) ? undefined : request.requested.live_conversations;
   if (manner === "immediate") return ["They leave the variant at their next refresh, even in the middle of a turn."];
   if (manner === "safe_point")

@@ -95,7 +95,7 @@ function changeBlocks(data: CardData, world: World, detail: Detail): Block[] {
   ]);
   return [
     { heading: [`${counted(weighed.length, "change")}: ${tally.join(", ")}`] },
-    { alert, lines: [rich`First, ${titleOf(first.decision)}.`, ...lines] },
+    { alert, lines: [rich`To look at first: ${titleOf(first.decision)}.`, ...lines] },
     { table: ["Risk", "Change", "Verdict"], rows },
     ...sections,
   ];

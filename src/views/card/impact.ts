@@ -125,7 +125,7 @@ function undoText({ request, operation, before }: Change): Rich {
   const caveat = differs
     ? rich` ${strong("The proposer's rollback plan names another state, which a rollback will not write.")}`
     : "";
-  return rich`${code(`flagwright rollback ${request.id} --pr`)} restores the lines marked -, only if nobody has edited them since.${caveat}`;
+  return rich`${code(`flagwright rollback ${request.id} --pr`)} puts it back as it is now, but only if nobody has edited it since.${caveat}`;
 }
 
 function reviewText(change: Change): Rich {

@@ -4,6 +4,7 @@ import { isTeam } from "../../domain/approval/directory.ts";
 import type { Decision, Verdict } from "../../domain/decide/decision.ts";
 import type { World } from "../../domain/decide/world.ts";
 import { riskOf, type Opening, type Risk } from "../../domain/risk.ts";
+import type { Condition } from "../../runtime/flag.ts";
 import { conditionText } from "../describe.ts";
 import { code, joined, rich, strong, type Rich, type Tone } from "../page.ts";
 
@@ -77,15 +78,21 @@ export function verdictLines(decision: Decision, world: World): Rich[] {
   }
 }
 
-function openingLine({ where, dropped, everyone }: Opening): Rich {
+function openingLine({ where, dropped, everyone, only, exclusion }: Opening): Rich {
   // The diff shows each clause whole. Here a long one is only named.
-  const conditions = dropped
-    .slice(0, 5)
-    .map(conditionText)
-    .map((text) => code(text.length > 120 ? `${text.slice(0, 100)}…` : text));
-  const gone = dropped.length === 0 ? [] : rich` It no longer requires ${joined(conditions, " or ")}.`;
-  if (everyone) return rich`${strong(`${where} will match EVERYONE.`)}${gone}`;
-  return rich`${strong(`${where} drops a condition:`)} ${joined(conditions, ", ")}.`;
+  const named = (conditions: Condition[]) =>
+    conditions
+      .slice(0, 5)
+      .map(conditionText)
+      .map((text) => code(text.length > 120 ? `${text.slice(0, 100)}…` : text));
+  const gone = joined(named(dropped), " or ");
+  if (exclusion) return rich`${strong("The flag no longer excludes")} ${gone}.`;
+  if (!everyone) return rich`${strong(`${where} no longer requires`)} ${gone}.`;
+  const reach =
+    only.length === 0
+      ? [strong(`${where} will match EVERYONE.`)]
+      : rich`${strong(`${where} will match EVERYONE`)} for whom ${joined(named(only), " and ")}.`;
+  return rich`${reach}${dropped.length === 0 ? [] : rich` It no longer requires ${gone}.`}`;
 }
 
 function whoOf({ from, candidates }: Standing): Rich {
