@@ -8,6 +8,7 @@ import { secretsIn } from "../wiring.ts";
 import { addApply } from "./commands/apply.ts";
 import { addAudit } from "./commands/audit.ts";
 import { addCheck } from "./commands/check.ts";
+import { addCompare } from "./commands/compare.ts";
 import { addDemo } from "./commands/demo.ts";
 import { addInit } from "./commands/init.ts";
 import { addPropose } from "./commands/propose.ts";
@@ -36,6 +37,7 @@ export async function runCli(argv: readonly string[], terminal: Terminal): Promi
     .on("option:json", () => (console.json = true))
     .on("option:repository", (where: string) => (console.repository = where));
   for (const add of [addInit, addRead, addPropose, addCheck, addApply, addAudit, addUpkeep]) add(program, console);
+  addCompare(program, console);
   addDemo(program, console, runCli);
 
   try {
