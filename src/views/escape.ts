@@ -29,7 +29,7 @@ export function markdownText(text: string): string {
   return visible(text)
     .replace(/[\\`*[\]|~$]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])|^[-+=#]|(?<=^\d+)[.)]/g, "\\$&")
     .replace(/[&<>]/g, (character) => ({ "&": "&amp;", "<": "&lt;", ">": "&gt;" })[character] ?? "")
-    .replace(/@|#(?=\d)|:(?=\/\/|[\w+-]+:(?!\d))|\bwww(?=\.)|\bGH(?=-\d)/gi, "$&&#8203;");
+    .replace(/@|#(?=\d)|:(?=\/\/|(?!\d\d:)[\w+-]+:)|www(?=\.)|GH(?=-\d)/gi, "$&&#8203;");
 }
 
 function backticksFor(text: string, atLeast: number): string {

@@ -245,8 +245,8 @@ describe("the digest", () => {
     fc.assert(
       fc.property(flag, flag, fc.constantFrom("rules", "allowlist", "exclude"), (one: any, other: any, part) => {
         const mixed = { ...one, [part]: other[part] };
-        const reordered = one.rules.length < 2 || digest({ ...one, rules: one.rules.toReversed() }) !== digest(one);
-        return reordered && (digest(mixed) !== digest(one) || sameJson(served(mixed), served(one)));
+        expect(digest({ ...one, rules: one.rules.toReversed() }) === digest(one)).toBe(one.rules.length < 2);
+        expect(digest(mixed) !== digest(one) || sameJson(served(mixed), served(one))).toBe(true);
       }),
       { ...SEEDED, numRuns: 500 },
     );

@@ -80,7 +80,8 @@ beforeAll(async () => {
     applied,
   ];
   for (const each of setUp) await world.merge(await world.open(each));
-  expect((await world.apply()).exit).toBe(0);
+  const { exit, results } = await world.apply();
+  if (exit !== 0) throw new Error(JSON.stringify(results));
   world.advance(Date.UTC(2027, 0, 6, 17) - world.now());
 }, 120_000);
 

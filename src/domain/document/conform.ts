@@ -18,8 +18,11 @@ export function conform<Schema extends TSchema>(name: string, parsed: Parsed<unk
 
 /** In a choice of types, only the branch of the value's own type has anything to say. */
 function telling(errors: ErrorObject[]): ErrorObject[] {
-  const otherBranch = (error: ErrorObject) => error.keyword === "type" && /anyOf\/\d+\/type$/.test(error.schemaPath);
-  const kept = errors.filter((error) => !otherBranch(error) && error.keyword !== "if").slice(0, 200);
+  const branchOf = ({ instancePath, schemaPath }: ErrorObject) => `${instancePath} ${schemaPath.replace(/\w+$/, "")}`;
+  const otherBranches = new Set(errors.filter(({ schemaPath }) => /anyOf\/\d+\/type$/.test(schemaPath)).map(branchOf));
+  const kept = errors
+    .filter((error) => !otherBranches.has(branchOf(error)) && !["if", "propertyNames"].includes(error.keyword))
+    .slice(0, 200);
   const explained = (choice: ErrorObject) =>
     kept.some((error) => error !== choice && `${error.instancePath}/`.startsWith(`${choice.instancePath}/`));
   return kept.filter((error) => error.keyword !== "anyOf" || !explained(error));
@@ -39,6 +42,10 @@ function problemOf(error: ErrorObject): Problem {
     fix,
     at,
   });
+  if (error.propertyName !== undefined) {
+    const message = `${name} has the key ${quoted(error.propertyName)}.`;
+    return { code: "invalid-value", message, fix: use(schema), at: [...at, error.propertyName] };
+  }
   switch (error.keyword) {
     case "required": {
       const key = String(params["missingProperty"]);
