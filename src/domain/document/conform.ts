@@ -1,14 +1,17 @@
-import type { ErrorObject } from "ajv";
+import type { ErrorObject, ValidateFunction } from "ajv";
 import type { Static, TSchema } from "typebox";
 import { listed, place, quoted, type Pointer, type Problem } from "../finding.ts";
 import type { Parsed } from "./text.ts";
 import { validatorFor } from "./validators.ts";
 
-/** Checks a parsed document against the schema that `allSchemas` lists under `name`. */
-export function conform<Schema extends TSchema>(name: string, parsed: Parsed<unknown>): Parsed<Static<Schema>> {
+/** Checks a parsed document against the schema that `allSchemas` lists under `name`, or against a validator. */
+export function conform<Schema extends TSchema>(
+  name: string | ValidateFunction,
+  parsed: Parsed<unknown>,
+): Parsed<Static<Schema>> {
   if (!parsed.ok) return parsed;
-  const validate = validatorFor(name);
-  if (validate === undefined) throw new Error(`There is no schema named ${name}.`);
+  const validate = typeof name === "string" ? validatorFor(name) : name;
+  if (validate === undefined) throw new Error(`There is no schema named ${String(name)}.`);
   const fits = (value: unknown): value is Static<Schema> => validate(value);
   if (fits(parsed.value)) return { ok: true, value: parsed.value, source: parsed.source };
   const problems = telling(validate.errors ?? []).map(problemOf);

@@ -82,14 +82,23 @@ export function outOfScope(policy: Policy, author: string, proposers: Proposer[]
   };
 }
 
+/** The first of `values` that the policy revokes. */
+export function revokedAs(
+  policy: PolicyFile,
+  key: "proposers" | "sessions" | "requests",
+  values: (string | undefined)[],
+): string | undefined {
+  return values.find(
+    (value) => value && all(policy.revoked?.[key]).some((each) => sameId(bareName(each), value.trim())),
+  );
+}
+
 export function revocations(policy: PolicyFile, names: string[], { id, envelope }: Request): Problem[] {
   const session = envelope.agent?.session;
-  const revoked = (key: "proposers" | "sessions" | "requests", values: (string | undefined)[]) =>
-    values.find((value) => value && all(policy.revoked?.[key]).some((each) => sameId(bareName(each), value.trim())));
   const found = [
-    { what: "proposer", value: revoked("proposers", names), at: [] },
-    { what: "session", value: revoked("sessions", [session]), at: ["agent", "session"] },
-    { what: "request", value: revoked("requests", [id]), at: ["request_id"] },
+    { what: "proposer", value: revokedAs(policy, "proposers", names), at: [] },
+    { what: "session", value: revokedAs(policy, "sessions", [session]), at: ["agent", "session"] },
+    { what: "request", value: revokedAs(policy, "requests", [id]), at: ["request_id"] },
   ];
   return found
     .filter(({ value }) => value !== undefined)
