@@ -3,9 +3,11 @@ import { choose } from "../domain/document/conform.ts";
 import { parseJson } from "../domain/document/json.ts";
 import { lineBatches } from "../domain/document/lines.ts";
 import { counted, place, wholeFile, type Finding, type Problem } from "../domain/finding.ts";
+import { canonicalMoment } from "../domain/time.ts";
 import { startComparison, type CompareOptions, type ComparisonReport } from "../runtime/comparison/comparison.ts";
 import type { Outcome } from "../runtime/conversation/outcome.ts";
 import { outcomeParser } from "../runtime/parse/outcome.ts";
+import { isRecord } from "../runtime/record.ts";
 import { pacer } from "./pacer.ts";
 import type { Ports } from "./ports/index.ts";
 
@@ -36,7 +38,7 @@ export async function compareOutcomes(
         const text = line.trim();
         if (text === "") continue;
         try {
-          comparison.add((last = parse(JSON.parse(text))));
+          comparison.add((last = parse(withStandardTimes(JSON.parse(text)))));
         } catch (error) {
           findings.push({ ...findingFor(file.name, text, error), line: batch.first + index });
           if (isOtherLayout(text, last) || findings.length === MAX_FINDINGS) return { ok: false, findings };
@@ -47,8 +49,20 @@ export async function compareOutcomes(
   }
   if (findings.length > 0) return { ok: false, findings };
   const report = comparison.report();
+  report.flags.sort((one, other) => (one.flag < other.flag ? -1 : 1));
   const problem = nothingToCompare(report, options, last);
   return problem ? { ok: false, findings: place(wholeFile(files[0]?.name ?? ""), [problem]) } : { ok: true, report };
+}
+
+/** Databases and other languages also write a space before the time, and an offset as +00 or +0000. */
+function withStandardTimes(value: unknown): unknown {
+  if (!isRecord(value)) return value;
+  for (const key of ["decidedAt", "closedAt"]) {
+    const time = value[key];
+    if (typeof time === "string" && !(time[10] === "T" && (time.endsWith("Z") || time.at(-3) === ":")))
+      value[key] = canonicalMoment(time) ?? time;
+  }
+  return value;
 }
 
 /** In a list, or in objects spread over lines, every line would be at fault. */

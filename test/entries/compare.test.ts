@@ -46,6 +46,8 @@ test("takes its options, and several files", async () => {
 
 test.each([
   ["CRLF and a byte order mark", `\ufeff${LINES.join("\r\n")}\r\n`],
+  ["a database's times", LINES.join("\n").replaceAll("T00:00:00Z", " 02:00:00+02")],
+  ["offsets without a colon", LINES.join("\n").replaceAll("T00:00:00Z", "T05:30:00.000+0530")],
   ["blank lines and padding", `\n \n${LINES.join(" \n\n\t")}`],
   ["the byte order marks of joined files", LINES.map((line) => `\ufeff${line}\n`).join("")],
 ])("a file with %s reads the same", async (_, text) => {
