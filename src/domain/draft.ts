@@ -86,15 +86,19 @@ export function envelopeText(envelope: Envelope): string {
   return `${JSON.stringify(envelope, undefined, 2)}\n`;
 }
 
-/** The same for the same change from the same state, whatever its id and words. */
+/** The same for the same change from the same state, whatever its id, words and order. */
 export function fingerprintOf(envelopes: readonly Envelope[]): string {
-  const meant = envelopes.map((each) => [
-    each.operation,
-    each.flag,
-    each.segment,
-    each.expected,
-    each.requested,
-    each.parent_request_id,
-  ]);
-  return sha256(canonicalJson(meant)).slice(0, 12);
+  const meant = envelopes.map(({ operation, flag, segment, expected, requested, parent_request_id, rollback }) =>
+    // A change that is to be undone at some time is not the permanent one.
+    canonicalJson({
+      operation,
+      flag,
+      segment,
+      expected,
+      requested,
+      parent_request_id,
+      temporary: !!rollback?.expires_at,
+    }),
+  );
+  return sha256(meant.sort().join()).slice(0, 12);
 }

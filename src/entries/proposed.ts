@@ -1,5 +1,5 @@
 import { counted } from "../domain/finding.ts";
-import { shown } from "../domain/ledger/result.ts";
+import { resultOf, shown, succeeded } from "../domain/ledger/result.ts";
 import type { Ports } from "../pipeline/ports/index.ts";
 import type { Proposed } from "../pipeline/propose.ts";
 import { cardBlocks, BRIEF } from "../views/card/card.ts";
@@ -7,21 +7,25 @@ import { code, rich, strong, type Block } from "../views/page.ts";
 import { findingBlocks } from "../views/terminal.ts";
 import type { Ending } from "./endings.ts";
 
-const EXITS = { proposed: 0, already_proposed: 0, no_change: 0, repeat: 0, refused: 1, unknown: 2 } as const;
+const EXITS = { proposed: 0, already_proposed: 0, no_change: 0, repeat: 0, stale: 1, refused: 1, unknown: 2 } as const;
+
+export const DECIDE_AGAIN = "The flag is not as you saw it. Look at its current state, and decide again.";
 
 /** How a proposal ended, with the commands that come next. */
 export function proposedEnding(
   proposed: Proposed,
   ports: Pick<Ports, "forgeName" | "repository">,
   more: object = {},
-): Ending {
+): Ending & { json: object } {
   const { status, files, findings, card, submitted } = proposed;
   const sent = status === "proposed" || status === "already_proposed";
   const [decision] = card?.decisions ?? [];
   const [only] = files.length === 1 && (sent || status === "repeat") ? files : [];
   const next = sent ? nextSteps(proposed, ports) : [];
+  const result = status === "repeat" && decision?.first ? resultOf(decision.first) : undefined;
+  const exit = result && !succeeded(result) ? 1 : EXITS[status];
   const json = {
-    ok: EXITS[status] === 0,
+    ok: exit === 0,
     status,
     request_id: only?.request_id ?? null,
     path: only?.path ?? null,
@@ -30,15 +34,18 @@ export function proposedEnding(
     pull_request: submitted?.pull_request ?? null,
     findings,
     current: decision?.change && !sent ? shown(decision.change.live) : undefined,
+    result,
     next: next.flatMap((block) => ("fence" in block ? block.lines : [])),
     ...more,
   };
   const shownCard = () =>
     card === undefined ? findingBlocks(findings) : cardBlocks(card, files.length > 3 ? BRIEF : undefined);
   const unsent =
-    files.length === 0 && status === "no_change" ? "There is nothing to propose." : "Nothing was proposed.";
+    files.length === 0 && status === "no_change"
+      ? "There is nothing to propose."
+      : `Nothing was proposed.${status === "stale" ? ` ${DECIDE_AGAIN}` : ""}`;
   return {
-    exit: EXITS[status],
+    exit,
     json,
     blocks: () => [...shownCard(), ...(sent ? next : [{ paragraph: [strong(unsent)] }])],
   };
@@ -56,7 +63,11 @@ function nextSteps(
       forgeName === "git"
         ? "Committed straight to the default branch it is rejected: it must come by a merge, from a proposer."
         : "Commit it on a branch, and open a pull request.";
-    return [{ paragraph: rich`Wrote ${what}. ${how} With --pr, this command does that for you.` }];
+    return [
+      {
+        paragraph: rich`${status === "proposed" ? "Wrote" : "It is already in"} ${what}. ${how} With --pr, this command does that for you.`,
+      },
+    ];
   }
   const lead = rich`${status === "proposed" ? "Proposed" : "Already proposed:"} ${what}`;
   if (submitted.pull_request !== null) {

@@ -18,6 +18,12 @@ export function flagReport({ target, snapshot, readAt, hold, unread }: Current):
   return { flag: targetKey(target), ...shown(snapshot), read_at: readAt, hold, unread };
 }
 
+/** Why there is nothing to show, if that is so. */
+export function absenceOf({ target, snapshot, unread }: Current): string | undefined {
+  if (snapshot.revision !== null) return undefined;
+  return `There is no ${targetKey(target)}${unread ? ` in the ledger, and ${unread}` : ""}.`;
+}
+
 /** Live from an outside provider where there is a read credential, and otherwise from the ledger. */
 export async function currentState(ports: Ports, view: View, target: Target): Promise<Current> {
   const policy = await lastPolicyOf(ports, view);

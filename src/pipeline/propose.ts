@@ -1,12 +1,14 @@
 import { ulid } from "ulid";
 import { CannotTell } from "../domain/cannot-tell.ts";
-import { undoOf } from "../domain/decide/rollback.ts";
+import { isRollback } from "../domain/change.ts";
+import { finalOutcome, undoOf } from "../domain/decide/rollback.ts";
 import type { Submission } from "../domain/decide/world.ts";
 import { draftEnvelope, draftRollback, envelopeText, fingerprintOf, type Claims, type Wish } from "../domain/draft.ts";
 import type { Envelope } from "../domain/envelope-schema.ts";
-import { isRequestId, readEnvelope } from "../domain/envelope.ts";
+import { isRequestId, MAX_ENVELOPE_BYTES, readEnvelope } from "../domain/envelope.ts";
 import { counted, place, wholeFile, type Finding } from "../domain/finding.ts";
 import { isProblem } from "../domain/operations/operation.ts";
+import { isEnvelopePath } from "../domain/paths.ts";
 import type { Target } from "../domain/served.ts";
 import { canonicalPath, targetKey } from "../domain/target.ts";
 import type { CardData } from "../views/card/data.ts";
@@ -28,7 +30,7 @@ export interface Delivery {
 
 export interface Proposed {
   /** Only `proposed` writes anything. `unknown` is "could not tell". */
-  status: "proposed" | "already_proposed" | "no_change" | "repeat" | "refused" | "unknown";
+  status: "proposed" | "already_proposed" | "no_change" | "repeat" | "stale" | "refused" | "unknown";
   files: { request_id: string; path: string }[];
   findings: Finding[];
   card?: CardData;
@@ -57,7 +59,11 @@ export async function propose(
       `The ledger has never seen ${targetKey(wish.target)}, and ${unread}. Set that, or have the flag adopted with flagwright import.`,
     );
   }
-  const envelope = draftEnvelope(newRequestId(ports, "ffchg", id), wish, snapshot, claims);
+  const requestId = newRequestId(ports, "ffchg", id);
+  await view.ledger.loadRequests(id === undefined ? [] : [id]);
+  const first = id === undefined ? undefined : finalOutcome(view.ledger.state, id);
+  // A call that is sent again must cite the state that it cited then, or it would not be the same request.
+  const envelope = draftEnvelope(requestId, wish, first?.before ?? first?.observed ?? snapshot, claims);
   return deliver(ports, view, [{ target: wish.target, envelope }], delivery);
 }
 
@@ -97,6 +103,9 @@ export async function deliver(
   });
   const { outcome, findings, card } = await preview(ports, view, submissions);
   const known = { files, findings, card };
+  // What else is found follows from a state that the proposer did not see, so a new decision comes first.
+  if (outcome === "refused" && card.decisions.every(({ change }) => change?.stale && !isRollback(change.request)))
+    return { ...known, status: "stale" };
   if (outcome !== "passed") return { ...known, status: outcome };
   // What the ledger last saw of an outside flag may be behind, so only a reading can say that nothing would change.
   const unread = [...(card.world?.live.values() ?? [])].some(
@@ -105,25 +114,44 @@ export async function deliver(
   if (card.decisions.every(({ verdict }) => verdict === "repeat")) return { ...known, status: "repeat" };
   if (card.decisions.every(({ verdict }) => verdict === "no_change") && !unread)
     return { ...known, status: "no_change" };
+  const fingerprint = fingerprintOf(drafts.map((draft) => draft.envelope));
   if ("workspace" in to) {
+    const twin = await twinIn(to.workspace, view, fingerprint);
+    if (twin !== undefined) return { status: "already_proposed", files: [twin], findings: [] };
     for (const [path, text] of texts) await to.workspace.write(path, text);
     return { ...known, status: "proposed" };
   }
 
-  const [{ target, envelope }] = drafts as [Drafted];
+  const [first] = drafts;
+  if (first === undefined) return { ...known, status: "no_change" };
+  const { target, envelope } = first;
   const title =
     drafts.length === 1
       ? `${envelope.operation} on ${targetKey(target)}`
       : `${envelope.operation} on ${counted(drafts.length, "flag")}`;
   const submitted = await submit(ports, view, {
-    branch:
-      branch ??
-      `flagwright/change/${target.name.replaceAll(".", "-")}-${fingerprintOf(drafts.map((draft) => draft.envelope))}`,
+    branch: branch ?? `flagwright/change/${target.name.replaceAll(".", "-")}-${fingerprint}`,
     title,
     body: "The approval card below shows what this changes. A code owner's merge approves it.",
     files: texts,
     author: to.pullRequest,
+    fingerprint,
   });
   if (submitted.earlier === undefined) return { ...known, status: "proposed", submitted };
   return { status: "already_proposed", files: submitted.earlier, findings: [], submitted };
+}
+
+/** An envelope for the same change that an earlier call left in the work tree. */
+async function twinIn(
+  workspace: Workspace,
+  view: View,
+  fingerprint: string,
+): Promise<Proposed["files"][0] | undefined> {
+  for (const { path, change } of await workspace.changes(view.main)) {
+    const content = change === "added" && isEnvelopePath(path) && (await workspace.read(path, MAX_ENVELOPE_BYTES));
+    const read = content ? readEnvelope(path, content) : undefined;
+    if (read?.ok && fingerprintOf([read.request.envelope]) === fingerprint)
+      return { request_id: read.request.id, path };
+  }
+  return undefined;
 }

@@ -3,10 +3,12 @@ import { finalOutcome } from "../domain/decide/rollback.ts";
 import { place, wholeFile } from "../domain/finding.ts";
 import { pendingResult, resultOf, type Result } from "../domain/ledger/result.ts";
 import { readBacklog } from "./apply/backlog.ts";
+import { orError } from "./concurrently.ts";
 import type { Ports } from "./ports/index.ts";
 import { survey } from "./survey.ts";
 
-const POLL_MS = 3000;
+const FIRST_POLL_MS = 200;
+const LONGEST_POLL_MS = 5000;
 
 /** A request's final result, or else how far it has come. */
 export async function statusOf(ports: Ports, id: string): Promise<Result> {
@@ -43,13 +45,18 @@ export async function statusOf(ports: Ports, id: string): Promise<Result> {
   );
 }
 
-/** Follows a request until it is no longer pending, or the time is up. */
-export async function awaitStatus(ports: Ports, id: string, timeoutMs: number): Promise<Result> {
+/** Follows a request until it is no longer pending, or the time is up. A reading that fails on the way is tried again. */
+export async function awaitStatus(ports: Ports, id: string, timeoutMs: number, signal?: AbortSignal): Promise<Result> {
   let said: string | undefined;
-  for (let waitedMs = 0; ; waitedMs += POLL_MS) {
-    const result = await statusOf(ports, id);
-    if (result.status !== "pending" || waitedMs >= timeoutMs) return result;
-    if (said !== result.findings[0]?.message) ports.progress(`Waiting. ${(said = result.findings[0]?.message)}`);
-    await new Promise((resolve) => setTimeout(resolve, Math.min(POLL_MS, timeoutMs - waitedMs)));
+  let latest: Result | Error = await statusOf(ports, id);
+  for (let [waitedMs, pauseMs] = [0, FIRST_POLL_MS]; waitedMs < timeoutMs && !signal?.aborted; waitedMs += pauseMs) {
+    if (!(latest instanceof Error) && latest.status !== "pending") break;
+    const why = latest instanceof Error ? latest.message : latest.findings[0]?.message;
+    if (why !== said) ports.progress(`Waiting. ${(said = why)}`);
+    pauseMs = Math.min(pauseMs * 1.5, LONGEST_POLL_MS, timeoutMs - waitedMs);
+    await new Promise((resolve) => setTimeout(resolve, pauseMs));
+    latest = await orError(() => statusOf(ports, id));
   }
+  if (latest instanceof Error) throw latest;
+  return latest;
 }

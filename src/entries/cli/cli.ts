@@ -11,6 +11,7 @@ import { addCheck } from "./commands/check.ts";
 import { addCompare } from "./commands/compare.ts";
 import { addDemo } from "./commands/demo.ts";
 import { addInit } from "./commands/init.ts";
+import { addMcp } from "./commands/mcp.ts";
 import { addPropose } from "./commands/propose.ts";
 import { addRead } from "./commands/read.ts";
 import { addUpkeep } from "./commands/upkeep.ts";
@@ -37,6 +38,7 @@ export async function runCli(argv: readonly string[], terminal: Terminal): Promi
     .on("option:json", () => (console.json = true))
     .on("option:repository", (where: string) => (console.repository = where));
   for (const add of [addInit, addRead, addPropose, addCheck, addApply, addAudit, addUpkeep]) add(program, console);
+  addMcp(program, console);
   addCompare(program, console);
   addDemo(program, console, runCli);
 

@@ -1,8 +1,8 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
-import { targetKey, isName, type Place } from "../../../domain/target.ts";
+import { isName, type Place } from "../../../domain/target.ts";
 import type { Target } from "../../../domain/served.ts";
 import { exportFlags } from "../../../pipeline/export.ts";
-import { flagReport, getFlag, listFlags } from "../../../pipeline/get.ts";
+import { absenceOf, flagReport, getFlag, listFlags } from "../../../pipeline/get.ts";
 import { flagBlocks, flagTable } from "../../../views/flags.ts";
 import { command, targetArgument, type Console } from "../console.ts";
 
@@ -15,12 +15,8 @@ export function addRead(program: Command, console: Console): void {
     .action((target: Target) =>
       console.run(async (ports) => {
         const current = await getFlag(ports, target);
-        const absent = current.snapshot.revision === null;
-        const errors = absent
-          ? [
-              `There is no ${targetKey(target)}${current.unread ? ` in the ledger, and ${current.unread}` : ""}. See the names with flagwright list.`,
-            ]
-          : [];
+        const absent = absenceOf(current);
+        const errors = absent ? [`${absent} See the names with flagwright list.`] : [];
         return {
           exit: absent ? (current.unread ? 2 : 1) : 0,
           json: flagReport(current),
@@ -52,9 +48,10 @@ export function addRead(program: Command, console: Console): void {
     .option("--at-version <seq>", "as of this ledger entry, such as a conversation's configVersion", versionArgument)
     .action((place: Place, { format, atVersion }: { format: "flagwright" | "flagd"; atVersion?: number }) =>
       // The bytes are signed, so they go out as they are.
-      console.run(
-        async (ports) => void console.terminal.out(await exportFlags(ports, place, { format, seq: atVersion })),
-      ),
+      console.run(async (ports) => {
+        console.terminal.out(await exportFlags(ports, place, { format, seq: atVersion }));
+        return undefined;
+      }),
     );
 }
 
