@@ -97,6 +97,14 @@ describe("what a reviewer and a program could read differently is refused", () =
     expect(codes(text)).toEqual([code]);
   });
 
+  test.each([
+    [" \r\n", 1, "The file is empty."],
+    [`\`\`\`json\n${TEXT}\n\`\`\`\n`, 1, "This line is a Markdown code fence."],
+    [TEXT.replace('"operation": ', '"operation":\u00a0'), 3, "This line has a no-break space."],
+  ])("text that was pasted badly, with the cause (%#)", (text, line, message) => {
+    expect(read(text).findings).toMatchObject([{ line, message }]);
+  });
+
   test("a link, and an odd file name", () => {
     expect(readEnvelope("changes/a.json", "not-a-file")).toMatchObject({ findings: [{ code: "not-a-file" }] });
     for (const file of ["changes/a.yml", "changes/a\n.json", "changes/\u202enosj.json"])

@@ -51,7 +51,10 @@ test.each([
   ["type: builtin", "type: unleash", "missing-field", 4, "address"],
   ["type: builtin", "type: unleash, url: http://flags.example.com", "invalid-value", 4, "https://"],
   ["type: builtin", "type: Builtin", "invalid-value", 4, 'Write it as "builtin".'],
-  ["approval: { allow_self: false }", "forge: git", "invalid-yaml", 20, ""],
+  ["approval: { allow_self: false }", "forge: git", "invalid-yaml", 20, "Keep one"],
+  ["forge: github", "```yaml\nforge: github", "invalid-yaml", 1, "the one that closes it"],
+  ["forge: github", "forge:\u00a0github", "invalid-yaml", 1, "ordinary space"],
+  ["rules:", "# Limits\rrules:", "invalid-yaml", 14, "LF or CRLF"],
   ["sessions: []", "sessions: [8841]", "wrong-type", 21, "in quotes"],
   ["  storefront:", "  store front:", "invalid-value", 3, "ASCII letters"],
 ])("%s written as %s is refused, with its line and the fix", (from, to, code, line, fix) => {
@@ -66,6 +69,6 @@ test("an empty file, and one that expands without end, are refused", () => {
     (_, level) => `l${level + 1}: &l${level + 1} [${`*l${level}, `.repeat(9)}]`,
   ).join("\n");
 
-  expect(load("").findings).toMatchObject([{ code: "wrong-type" }]);
+  expect(load("").findings).toMatchObject([{ code: "empty-file" }]);
   expect(load(`l0: &l0 x\n${laughs}`).findings).toMatchObject([{ code: "invalid-yaml" }]);
 });

@@ -15,5 +15,22 @@ export function fromText<T>(file: string, bytes: Uint8Array, parse: (text: strin
   } catch {
     return unreadable(file, { code: "not-utf8", message: "The file is not UTF-8 text.", fix: "Save it as UTF-8." });
   }
-  return parse(text);
+  if (text.trim() === "") return unreadable(file, EMPTY);
+  const parsed = parse(text);
+  return parsed.ok ? parsed : (pasteFault(file, text, parsed.findings[0]) ?? parsed);
+}
+
+const EMPTY = { code: "empty-file", message: "The file is empty.", fix: "Write its content, or delete it." };
+
+/** What text picks up on its way from a chat or a web page. A parser reports only the symptom. */
+const PASTE_FAULTS = [
+  { sign: /^\s*```/, message: "This line is a Markdown code fence.", fix: "Remove it, and the one that closes it." },
+  { sign: /(^|[:,-])\s*\u00a0/, message: "This line has a no-break space.", fix: "Type an ordinary space there." },
+];
+
+function pasteFault(file: string, text: string, first: Finding | undefined): Parsed<never> | undefined {
+  if (first?.code !== "invalid-json" && first?.code !== "invalid-yaml") return undefined;
+  const line = text.split("\n")[first.line - 1] ?? "";
+  const fault = PASTE_FAULTS.find(({ sign }) => sign.test(line));
+  return fault && unreadable(file, { code: first.code, message: fault.message, fix: fault.fix }, first);
 }

@@ -1,7 +1,16 @@
-import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit, type ErrorCode } from "yaml";
 import { messageOf } from "../cannot-tell.ts";
 import type { Finding, Pointer, Position } from "../finding.ts";
 import { unreadable, type Parsed } from "./text.ts";
+
+/** Later ones mostly follow from the first. */
+const MAX_SYNTAX_ERRORS = 5;
+const USUAL_FIX = 'Write "key: value", line keys up, and put quotes around a value that starts with @, * or !.';
+const FIXES: Partial<Record<ErrorCode, string>> = {
+  TAB_AS_INDENT: "Indent with spaces.",
+  DUPLICATE_KEY: "Keep one, and move the other's content under it.",
+  MULTIPLE_DOCS: "Remove the --- between them.",
+};
 
 export function parseYaml(file: string, text: string): Parsed<unknown> {
   const lineCounter = new LineCounter();
@@ -17,9 +26,15 @@ export function parseYaml(file: string, text: string): Parsed<unknown> {
     file,
     ...positionAt(offset),
   });
-  const findings = [...document.errors, ...document.warnings].map(({ message, pos }) =>
-    invalid(message, "Indent with spaces, and put quotes around a value that starts with @, * or !.", pos[0]),
-  );
+  // The parser reads on past a lone CR, so a comment would swallow the rules after it.
+  const loneCr = text.search(/\r(?!\n)/);
+  if (loneCr >= 0) {
+    const finding = invalid("A line ends in a carriage return alone.", "Save the file with LF or CRLF.", loneCr);
+    return { ok: false, findings: [finding] };
+  }
+  const findings = [...document.errors, ...document.warnings]
+    .slice(0, MAX_SYNTAX_ERRORS)
+    .map(({ message, code, pos }) => invalid(`${message}.`, FIXES[code] ?? USUAL_FIX, pos[0]));
   visit(document, {
     Alias(_, alias) {
       if (alias.resolve(document) !== undefined) return;
