@@ -88,7 +88,7 @@ describe("what a reviewer and a program could read differently is refused", () =
     ["invalid-unicode", TEXT.replace("made-up", String.raw`\ud800`)],
     ["invalid-json", `${TEXT.slice(0, -2)},\n}`],
     ["invalid-json", `// note\n${TEXT}`],
-    ["invalid-json", ""],
+    ["empty-file", ""],
     ["too-deep", `${"[".repeat(40)}${"]".repeat(40)}`],
     ["too-deep", "[".repeat(500_000)],
     ["too-large", `${TEXT}${" ".repeat(1024 * 1024)}`],
