@@ -3,6 +3,7 @@ import { environmentOf, environmentsOf, type Policy } from "../domain/policy/pol
 import { placeKey, type Place } from "../domain/target.ts";
 import type { Providers } from "../pipeline/ports/index.ts";
 import type { Provider, ProviderSettings } from "../pipeline/ports/provider.ts";
+import { withMasking } from "./masking.ts";
 
 type Access = "read" | "write";
 
@@ -49,7 +50,7 @@ export function outsideProviders(env: NodeJS.ProcessEnv): Providers {
         environments: Object.fromEntries(environments.map((each) => [each.environment, each.remote])),
       },
       credentials: { read: credential(policy, place, "read"), write: credential(policy, place, "write") },
-    });
+    }).then(withMasking);
   };
   return {
     async at(policy, place) {

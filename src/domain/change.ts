@@ -33,6 +33,7 @@ export interface Change {
   /** For an outside provider. */
   calls: Call[];
   effects: string[];
+  everywhere?: boolean;
 }
 
 export function isRollback(request: Request): boolean {

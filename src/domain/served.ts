@@ -27,8 +27,10 @@ export interface Reading {
   served: Served;
   /** The flags, in any environment, that use this segment or have this flag as a prerequisite. */
   dependents: Target[];
-  /** The same flag in the other environments where it is on, if archiving spans environments. */
+  /** The same flag in the policy's other environments, and in any other where it is on. */
   siblings: Target[];
+  /** The other environments in which it is on. */
+  alsoOn?: string[];
   /** The provider's own type, tags and maintainer, for `import`. */
   suggested?: { kind?: Kind; tags?: string[]; owner?: string };
 }
@@ -48,6 +50,8 @@ export type Prepared =
       after: Served;
       /** Side effects, a sentence each, for the card. */
       effects: string[];
+      /** The service makes this change in every environment at once. */
+      everywhere?: boolean;
     }
   | { refused: string; fix: string };
 

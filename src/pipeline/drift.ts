@@ -1,5 +1,5 @@
 import { sameJson } from "../domain/canonical-json.ts";
-import { sightingOf } from "../domain/decide/sighting.ts";
+import { sightingOf, type TimedReading } from "../domain/decide/sighting.ts";
 import { counted } from "../domain/finding.ts";
 import type { Entry } from "../domain/ledger/entry.ts";
 import { append } from "../domain/ledger/reduce.ts";
@@ -12,7 +12,7 @@ import { isoTime } from "../domain/time.ts";
 import { driftBlocks, issueBody } from "../views/upkeep.ts";
 import { LedgerWriter, type Step } from "./ledger/writer.ts";
 import type { Ports } from "./ports/index.ts";
-import { readMany, type LiveObservation } from "./readings.ts";
+import { datedAfter, readMany } from "./readings.ts";
 import { assertForge, policyOf, type View } from "./survey.ts";
 
 export interface DriftReport {
@@ -46,7 +46,7 @@ export async function recordDrift(ports: Ports, { issue }: { issue: boolean }): 
 }
 
 /** A reading, with the record that the ledger held before it was taken. */
-type Taken = Map<string, { record: TargetRecord | undefined; reading: LiveObservation | Error }>;
+type Taken = Map<string, { record: TargetRecord | undefined; reading: TimedReading | Error | undefined }>;
 
 /**
  * The ledger is read before the provider. After a lost push, each target whose record has moved is read again, so an old
@@ -56,21 +56,21 @@ async function compare(ports: Ports, view: View, taken: Taken): Promise<Step<Omi
   const { ledger } = view;
   const policy = policyOf(view);
   assertForge(ports, policy);
+  // It would be listed if it came back, so the cost need not grow with every flag that there has been.
+  const isGone = (target: Target) => {
+    const { revision, archived } = ledger.state.snapshot(target);
+    return revision === null || archived === true;
+  };
   const read = async (targets: Target[]) => {
     await ledger.loadAround(targets);
     const due = targets.filter((target) => {
       const earlier = taken.get(targetKey(target));
       return earlier === undefined || !sameJson(earlier.record, ledger.state.record(target));
     });
-    const readings = await readMany(ports, policy, due);
-    for (const target of due) {
-      const reading = readings.get(targetKey(target));
-      if (reading !== undefined) taken.set(targetKey(target), { record: ledger.state.record(target), reading });
-    }
-    return targets.flatMap((target) => {
-      const reading = taken.get(targetKey(target))?.reading;
-      return reading === undefined ? [] : { target, reading };
-    });
+    const readings = await readMany(ports, policy, due, isGone);
+    for (const target of due)
+      taken.set(targetKey(target), { record: ledger.state.record(target), reading: readings.get(targetKey(target)) });
+    return targets.map((target) => ({ target, reading: taken.get(targetKey(target))?.reading }));
   };
   const places = environmentsOf(policy).filter((each) => isOutside(policy, each));
   const records = await Promise.all(places.map((each) => ledger.records(`${placeKey(each)}/`)));
@@ -78,18 +78,19 @@ async function compare(ports: Ports, view: View, taken: Taken): Promise<Step<Omi
   // A segment's edit changes who is served without changing any flag, so segments are watched too.
   const watched = new Set(known.map(({ target }) => targetKey(target)));
   const segments = known
-    .flatMap(({ target, reading }) => (reading instanceof Error ? [] : dependenciesOf(target, reading.served)))
+    .flatMap(({ target, reading }) =>
+      !reading || reading instanceof Error ? [] : dependenciesOf(target, reading.served),
+    )
     .filter((each) => each.type === "segment" && isName(each.name) && !watched.has(targetKey(each)));
   const seen = [...known, ...(await read(distinctTargets(segments)))];
 
   const draft = ledger.state.fork();
   const errors = new Set<string>();
   for (const { target, reading } of seen) {
-    if (reading instanceof Error) {
-      errors.add(reading.message);
-      continue;
-    }
-    const sighting = sightingOf(draft, target, environmentOf(policy, target)?.provider.type ?? "", reading);
+    if (reading instanceof Error) errors.add(reading.message);
+    if (reading === undefined || reading instanceof Error) continue;
+    const provider = environmentOf(policy, target)?.provider.type ?? "";
+    const sighting = sightingOf(draft, target, provider, datedAfter(draft, target, reading));
     if (sighting) append(draft, sighting, isoTime(ports.clock()));
   }
   const open = seen

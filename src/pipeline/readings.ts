@@ -1,4 +1,7 @@
-import type { Live } from "../domain/decide/world.ts";
+import { CannotTell } from "../domain/cannot-tell.ts";
+import { isRollback } from "../domain/change.ts";
+import type { Decision } from "../domain/decide/decision.ts";
+import type { Live, World } from "../domain/decide/world.ts";
 import type { Request } from "../domain/envelope.ts";
 import { groupBy } from "../domain/group-by.ts";
 import type { LedgerState } from "../domain/ledger/state.ts";
@@ -14,8 +17,10 @@ import type { Observation } from "./ports/provider.ts";
 /** From this many flags of one environment, listing them is cheaper than reading each. */
 const BULK = 10;
 
-export type LiveObservation = Live & Partial<Pick<Observation, "raced">>;
-export type Readings = Map<string, LiveObservation | Error>;
+export type Readings = Map<string, Live | Error>;
+
+/** `state` is the ledger as it was before the reading, with the records of what is read. */
+export type Known = Pick<World, "policy" | "state">;
 
 export async function readLive(
   ports: Ports,
@@ -26,32 +31,63 @@ export async function readLive(
   const provider = await ports.providers.at(policy, target);
   // Taken first, so that a reading is never dated after a write that it missed.
   const readAt = isoTime(ports.clock());
-  const observation = await provider.read(target, { prerequisites });
-  return Object.assign(observation, { readAt, guarantee: provider.guarantee });
+  return { ...(await provider.read(target, { prerequisites })), readAt, guarantee: provider.guarantee };
 }
 
-/** The ledger's last reading, for whoever has no credential. */
-export function lastObserved(state: LedgerState, target: Target, variable: string): Live {
-  const record = state.record(target);
+/** The ledger keeps the later of two readings. One taken after its record is the later, whichever clock is ahead. */
+export function datedAfter<Given extends Pick<Live, "readAt">>(
+  state: LedgerState,
+  target: Target,
+  reading: Given,
+): Given {
+  const { read_at = reading.readAt } = state.record(target) ?? {};
+  return Date.parse(read_at) > Date.parse(reading.readAt) ? { ...reading, readAt: read_at } : reading;
+}
+
+class Unseen extends CannotTell {}
+
+/** The ledger's last reading, for whoever has no credential. It cannot judge a request that cites another revision. */
+export function lastObserved(state: LedgerState, request: Request, variable: string): Live | Error {
+  const record = state.record(request.target);
   const unread = `${variable} is not set`;
   const { revision = null } = record?.snapshot ?? {};
+  const cited = request.expected.revision;
+  if (cited !== null && cited !== revision && !isRollback(request)) {
+    return new Unseen(
+      `Revision ${cited} is not the ledger's last reading, and ${unread}. The pull request's check will read the provider.`,
+    );
+  }
   const reading: Reading = { revision, served: servedOf(record?.snapshot ?? {}), dependents: [], siblings: [] };
   return { ...reading, readAt: record?.read_at ?? isoTime(0), guarantee: "detect_afterwards", unread };
 }
 
-/** Reads many targets without preparing a write to any. */
-export async function readMany(ports: Ports, policy: Policy, targets: readonly Target[]): Promise<Readings> {
+/** Such a draft must still be sent, or an outside edit would stop an agent that has no credential for good. */
+export function awaitsReading({ decisions, world }: { decisions: Decision[]; world?: World }): boolean {
+  return decisions.every(
+    ({ verdict, submission: { read } }) =>
+      verdict === "pending" && read.ok && world?.live.get(targetKey(read.request.target)) instanceof Unseen,
+  );
+}
+
+/** Reads many targets without preparing a write to any. A flag that a listing lacks is read alone, unless `skip` says. */
+export async function readMany(
+  ports: Ports,
+  policy: Policy,
+  targets: readonly Target[],
+  skip: (target: Target) => boolean = () => false,
+): Promise<Readings> {
   const readings: Readings = new Map();
   for (const group of groupBy(targets, placeKey).values()) {
-    const flags = new Map(group.filter(({ type }) => type === "flag").map((target) => [target.name, target]));
+    const names = new Set(group.filter(({ type }) => type === "flag").map(({ name }) => name));
     const [first] = group;
     const listing =
-      first !== undefined && flags.size >= BULK
-        ? await orError(() => listLive(ports, policy, first, (name) => flags.has(name)))
+      first !== undefined && names.size >= BULK
+        ? await orError(() => listLive(ports, policy, first, (name) => names.has(name)))
         : undefined;
     await concurrently(group, async (target) => {
-      const listed =
-        listing instanceof Error ? listing : target.type === "flag" ? listing?.get(target.name) : undefined;
+      const own = target.type === "flag" ? listing : undefined;
+      const listed = own instanceof Error ? own : own?.get(target.name);
+      if (own !== undefined && listed === undefined && skip(target)) return;
       readings.set(targetKey(target), listed ?? (await orError(() => readLive(ports, policy, target))));
     });
   }
@@ -71,7 +107,7 @@ export async function listLive(
 }
 
 /** The live state of each request's target. Only a change of metadata, which writes nothing, can be read in bulk. */
-export async function readFor(ports: Ports, policy: Policy, requests: readonly Request[]): Promise<Readings> {
+export async function readFor(ports: Ports, { policy, state }: Known, requests: readonly Request[]): Promise<Readings> {
   const kinds = groupBy(requests, ({ envelope }) => envelope.operation === "set_flag_metadata");
   const [listed = [], written = []] = [true, false].map((key) =>
     distinctTargets((kinds.get(key) ?? []).map(({ target }) => target)),
@@ -82,5 +118,9 @@ export async function readFor(ports: Ports, policy: Policy, requests: readonly R
     const prerequisites = own.flatMap(({ requested }) => requested.prerequisites ?? []);
     readings.set(targetKey(target), await orError(() => readLive(ports, policy, target, prerequisites)));
   });
+  for (const { target } of requests) {
+    const reading = readings.get(targetKey(target));
+    if (reading && !(reading instanceof Error)) readings.set(targetKey(target), datedAfter(state, target, reading));
+  }
   return readings;
 }

@@ -122,12 +122,12 @@ async function readOutside(
   const lacks = ({ target }: Request) => (preview ? ports.providers.missingCredential(policy, target) : undefined);
   const readings = await readFor(
     ports,
-    policy,
+    { policy, state },
     requests.filter((request) => lacks(request) === undefined),
   );
   for (const request of requests) {
     const variable = lacks(request);
-    if (variable !== undefined) readings.set(targetKey(request.target), lastObserved(state, request.target, variable));
+    if (variable !== undefined) readings.set(targetKey(request.target), lastObserved(state, request, variable));
   }
   return readings;
 }

@@ -1,6 +1,7 @@
+import { redact } from "../../domain/credentials.ts";
 import type { ProviderSettings } from "../../pipeline/ports/provider.ts";
 
-const MASK = "[redacted]";
+export const MASK = "[redacted]";
 const MAX_EXCERPT_LENGTH = 2000;
 /** No service issues a shorter token, and masking a common word would corrupt what is read. */
 const MIN_SECRET_LENGTH = 8;
@@ -18,8 +19,9 @@ function spellingsOf(token: string): string[] {
   return [token, encodeURIComponent(token), JSON.stringify(token).slice(1, -1), token.replace(/^.*[.:]/, "")];
 }
 
-/** Bounded, and with no half of a surrogate pair left by the cut. Redact first: a cut token is not recognised. */
-export function excerptOf(text: string, maxLength = MAX_EXCERPT_LENGTH): string {
+/** Bounded, and with no half of a surrogate pair left by the cut. It masks first, as a cut token is not recognised. */
+export function excerptOf(given: string, maxLength = MAX_EXCERPT_LENGTH): string {
+  const text = redact(given);
   const cut = text.length > maxLength ? `${text.slice(0, maxLength)}…` : text;
   return cut.replaceAll(/\p{Surrogate}/gu, "\uFFFD");
 }

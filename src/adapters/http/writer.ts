@@ -13,20 +13,28 @@ export type ExplainRefusal = (reply: Reply) => string | undefined;
 export function createWriter(service: Service, explain: ExplainRefusal): Pick<Provider, "assertWritable" | "write"> {
   return {
     assertWritable: () => void tokenOf(service, "write"),
-    async write(calls) {
+    async write(calls, obstacle) {
       try {
         tokenOf(service, "write");
       } catch (error) {
         return { execution: "refused", provider_request_id: null, replies: [], message: messageOf(error) };
       }
-      return send(service, calls, explain);
+      return send(service, calls, { explain, obstacle });
     },
   };
 }
 
-async function send(service: Service, calls: Call[], explain: ExplainRefusal): Promise<Receipt> {
+async function send(
+  service: Service,
+  calls: Call[],
+  { explain, obstacle }: { explain: ExplainRefusal; obstacle?: () => string | undefined },
+): Promise<Receipt> {
   const replies: Receipt["replies"] = [];
   for (const [done, call] of calls.entries()) {
+    const progress = done === 0 ? "" : ` ${done} of ${calls.length} calls had been accepted.`;
+    const stop = done === 0 ? undefined : obstacle?.();
+    if (stop !== undefined)
+      return { execution: "unknown", provider_request_id: null, replies, message: stop + progress };
     // The write may have landed before a time-out, so a second one could apply twice. The read-back decides.
     const reply = await exchange(service, "write", call);
     replies.push({ status: reply.status, body: excerptOf(reply.body) });
@@ -34,7 +42,6 @@ async function send(service: Service, calls: Call[], explain: ExplainRefusal): P
 
     const explained = explain(reply);
     const wroteNothing = explained !== undefined || isClientError(reply);
-    const progress = done === 0 ? "" : ` ${done} of ${calls.length} calls had been accepted.`;
     return {
       execution: wroteNothing && done === 0 ? "refused" : "unknown",
       provider_request_id: errorIdOf(reply),

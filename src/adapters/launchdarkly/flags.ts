@@ -2,7 +2,7 @@ import type { Reading, Target } from "../../domain/served.ts";
 import type { Observation } from "../../pipeline/ports/provider.ts";
 import { inBatches } from "../http/many.ts";
 import type { Reader } from "../http/reader.ts";
-import { revisionOf, type Place } from "../mapping/place.ts";
+import { revisionOf, siblingsOf, type Place } from "../mapping/place.ts";
 import { prepared } from "../mapping/plan.ts";
 import { withSureRetreat } from "../mapping/retreat.ts";
 import { assertPlace, catalogueOf, listFlags, listSegments, unknownPlace, type Catalogue } from "./catalogue.ts";
@@ -32,7 +32,7 @@ export async function observeFlag(
       withSureRetreat(seen.reading.served, wanted.served, (served) =>
         prepared(LAUNCHDARKLY, () => planFlag(seen, { ...wanted, served })),
       ),
-    raced: async (calls, readBack) => surplusVersions(seen.reading.revision, readBack.revision, calls),
+    raced: async (before, calls) => surplusVersions(before.revision, seen.reading.revision, calls),
   };
 }
 
@@ -69,12 +69,12 @@ async function readFlag(
   );
   const served = servedFlag(state, parents);
   const versions = await versionsFrom(catalogue, place.environment, { flags: [stored.key] });
-  const on = Object.entries(stored.environments).filter(([key, other]) => other.on && key !== place.environment);
+  const on = Object.entries(stored.environments).flatMap(([key, other]) => (other.on ? key : []));
   const reading: Reading = {
     revision: revisionOf(config.version, [served, versions]),
     served,
     dependents,
-    siblings: place.targets(on.map(([environment]) => ({ name: stored.key, environment }))),
+    ...siblingsOf(place, stored.key, on),
     suggested: suggestionsOf(stored),
   };
   return { reading, parents, found: { stored, state } };

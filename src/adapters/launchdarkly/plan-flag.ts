@@ -3,7 +3,7 @@ import type { Call, Reading, Served } from "../../domain/served.ts";
 import type { Wanted } from "../../pipeline/ports/provider.ts";
 import type { Flag } from "../../runtime/flag.ts";
 import { archiveEffect, creationEffect, wantedFlag } from "../mapping/lifecycle.ts";
-import { environmentsOf, type Place } from "../mapping/place.ts";
+import type { Place } from "../mapping/place.ts";
 import type { Plan } from "../mapping/plan.ts";
 import { arrangeFlag } from "./arrange.ts";
 import { paletteFor } from "./palette.ts";
@@ -37,6 +37,7 @@ export function planFlag(seen: Seen, wanted: Wanted): Plan {
     intended,
     after: servedFlag(after, parents),
     effects,
+    everywhere: !found || before.archived !== after.archived,
   };
 }
 
@@ -83,8 +84,8 @@ function sharedEffects(reading: Reading, before: FlagState, after: FlagState): s
     );
   if (after.archived && !before.archived) effects.push(archiveEffect(LAUNCHDARKLY, reading));
   if (before.archived && !after.archived) {
-    const alsoOn = reading.siblings.length === 0 ? "" : ` It comes back on in ${environmentsOf(reading.siblings)}.`;
-    effects.push(`LaunchDarkly restores the flag in every environment.${alsoOn}`);
+    const on = reading.alsoOn?.length ? ` It comes back on in ${reading.alsoOn.join(", ")}.` : "";
+    effects.push(`LaunchDarkly restores the flag in every environment.${on}`);
   }
   return effects;
 }

@@ -39,7 +39,7 @@ export async function observeSegment(reader: Reader, place: Place, name: string)
   return {
     ...reading,
     prepare: (wanted) => prepared(LAUNCHDARKLY, () => planSegment({ place, name, stored, reading }, wanted)),
-    raced: async (calls, readBack) => surplusVersions(reading.revision, readBack.revision, calls),
+    raced: async (before, calls) => surplusVersions(before.revision, reading.revision, calls),
   };
 }
 

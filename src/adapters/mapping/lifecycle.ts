@@ -1,7 +1,6 @@
 import { sameJson } from "../../domain/canonical-json.ts";
 import type { Reading, Served, Target } from "../../domain/served.ts";
 import type { Flag } from "../../runtime/flag.ts";
-import { environmentsOf } from "./place.ts";
 import { refuse } from "./plan.ts";
 
 /** The flag that is wanted, unless that is to delete one or to edit one that stays archived. */
@@ -20,15 +19,15 @@ export function creationEffect(service: string): string {
 }
 
 /** Describes an archiving, or refuses one that the service would. */
-export function archiveEffect(service: string, { dependents, siblings }: Reading): string {
+export function archiveEffect(service: string, { dependents, alsoOn = [] }: Reading): string {
   if (dependents.length > 0) {
     refuse(
       `${service} does not archive a prerequisite of other flags: ${namesOf(dependents)}.`,
       "Archive those flags, or remove the prerequisite from them, first.",
     );
   }
-  const alsoOn = siblings.length === 0 ? "" : ` It is also on in ${environmentsOf(siblings)}.`;
-  return `${service} archives the flag in every environment, and applications get the default in their code.${alsoOn}`;
+  const on = alsoOn.length === 0 ? "" : ` It is also on in ${alsoOn.join(", ")}.`;
+  return `${service} archives the flag in every environment, and applications get the default in their code.${on}`;
 }
 
 export function refuseDeletingIfUsed({ dependents }: Reading): void {

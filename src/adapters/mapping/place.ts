@@ -1,6 +1,6 @@
 import { canonicalSet } from "../../domain/canonical-flag.ts";
 import { canonicalJson, sha256 } from "../../domain/canonical-json.ts";
-import type { Target } from "../../domain/served.ts";
+import type { Reading, Target } from "../../domain/served.ts";
 import type { ProviderSettings } from "../../pipeline/ports/provider.ts";
 
 const DIGEST_LENGTH = 12;
@@ -39,6 +39,18 @@ export function revisionOf(edits: number, rest: unknown): string {
 
 export function editsIn(revision: string | null): number {
   return revision === null ? 0 : Number.parseInt(revision, 10);
+}
+
+/** `on` is the service's names for the environments in which the flag is on. */
+export function siblingsOf(place: Place, name: string, on: string[]): Pick<Reading, "siblings" | "alsoOn"> {
+  const others = (environments: string[]) =>
+    place.targets(
+      environments.filter((each) => each !== place.environment).map((environment) => ({ name, environment })),
+    );
+  return {
+    siblings: others([...place.environments, ...on]),
+    alsoOn: others(on).map(({ environment }) => environment),
+  };
 }
 
 export function environmentsOf(targets: Target[]): string {

@@ -13,6 +13,7 @@ export interface Plan {
   /** What the service will hold after `calls`, put through the same mapping as a read. */
   after: Served;
   effects: string[];
+  everywhere?: boolean;
 }
 
 class Refusal extends Error {
@@ -32,7 +33,7 @@ export function refuse(reason: string, fix: string): never {
 /** Runs a planner and holds it to its word: a plan that would read back as anything but what was intended is refused. */
 export function prepared(service: string, planner: () => Plan): Prepared {
   try {
-    const { calls, intended, after, effects } = planner();
+    const { calls, intended, after, effects, everywhere } = planner();
     const differing = differences(intended, after);
     if (differing.length > 0) {
       refuse(
@@ -40,7 +41,7 @@ export function prepared(service: string, planner: () => Plan): Prepared {
         `Request something simpler, or make this change in ${service} itself.`,
       );
     }
-    return { calls, after, effects: [...effects, ...followingEffects(intended, after)] };
+    return { calls, after, effects: [...effects, ...followingEffects(intended, after)], everywhere };
   } catch (error) {
     if (error instanceof Refusal) return { refused: error.message, fix: error.fix };
     throw error;

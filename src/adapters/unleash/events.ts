@@ -49,6 +49,10 @@ export interface FlagMarks {
   everywhere: Mark;
 }
 
+export function editsOf({ here, everywhere }: FlagMarks): number {
+  return here.total + everywhere.total;
+}
+
 function searchesFor(place: Place, names: string[]): Record<keyof FlagMarks, string> {
   const search = route`/api/admin/search/events?feature=IS_ANY_OF:${names.join()}`;
   return {
@@ -112,8 +116,8 @@ function markOf(events: Event[]): Mark {
 }
 
 /** Each call logs one event at most, in the write's own transaction, so any more are someone else's. */
-export function surplusEvents(before: Mark, after: Mark, calls: Call[], unasked = 0): string | undefined {
-  const surplus = after.total - before.total - calls.length - unasked;
+export function surplusEvents(logged: number, calls: Call[]): string | undefined {
+  const surplus = logged - calls.length;
   if (surplus <= 0) return undefined;
   return `Unleash's event log has ${surplus} more ${surplus === 1 ? "edit" : "edits"} than this change made.`;
 }

@@ -4,14 +4,14 @@ import { KINDS, type Reading } from "../../domain/served.ts";
 import { once } from "../http/many.ts";
 import { route } from "../http/path.ts";
 import type { Reader } from "../http/reader.ts";
-import { revisionOf, type Place } from "../mapping/place.ts";
-import { readFlagMarks, readSegmentMark, type FlagMarks } from "./events.ts";
+import { revisionOf, siblingsOf, type Place } from "../mapping/place.ts";
+import { editsOf, readFlagMarks, readSegmentMark, type FlagMarks } from "./events.ts";
 import { segmentRevision } from "./segment.ts";
 import { servedFlag } from "./served-flag.ts";
 import { EnvironmentVariants, Feature, Project, StoredStrategy, Switch, type StoredSegment } from "./shapes.ts";
 import { blankState, environmentPath, flagPath, isActive, strategiesOf, type FlagState } from "./state.ts";
 
-export interface FlagSnapshot {
+interface FlagSnapshot {
   reading: Reading;
   state: FlagState;
   marks: FlagMarks;
@@ -62,10 +62,6 @@ export function flagSource(
   };
 }
 
-function editsOf({ here, everywhere }: FlagMarks): number {
-  return here.total + everywhere.total;
-}
-
 function liveState({ environments, dependencies }: Feature, blank: FlagState, place: Place): FlagState {
   const here = environments.find(({ name }) => name === place.environment);
   if (!here) throw unknownPlace(place);
@@ -104,15 +100,15 @@ function unknownPlace({ project, environment }: Place): CannotTell {
 }
 
 function relationsOf(name: string, feature: Feature | undefined, place: Place): Omit<Reading, "revision" | "served"> {
-  if (!feature) return { dependents: [], siblings: [] };
+  if (!feature) return { dependents: [], ...siblingsOf(place, name, []) };
   const { environments, children, type } = feature;
-  const on = environments.filter((each) => each.enabled && each.name !== place.environment);
+  const on = environments.filter(({ enabled }) => enabled).map((each) => each.name);
   const kind = type === "kill-switch" ? "operational" : KINDS.find((each) => each === type);
   return {
     dependents: place.targets(
       children.flatMap((child) => environments.map((each) => ({ name: child, environment: each.name }))),
     ),
-    siblings: place.targets(on.map((each) => ({ name, environment: each.name }))),
+    ...siblingsOf(place, name, on),
     suggested: kind ? { kind } : {},
   };
 }

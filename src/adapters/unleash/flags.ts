@@ -1,16 +1,16 @@
-import type { Call, Reading } from "../../domain/served.ts";
+import type { Reading, Served } from "../../domain/served.ts";
 import type { Observation } from "../../pipeline/ports/provider.ts";
 import { inBatches } from "../http/many.ts";
 import type { Reader } from "../http/reader.ts";
-import type { Place } from "../mapping/place.ts";
+import { editsIn, type Place } from "../mapping/place.ts";
 import { prepared } from "../mapping/plan.ts";
 import { withSureRetreat } from "../mapping/retreat.ts";
-import { readFlagMarks, readManyMarks, surplusEvents, type FlagMarks } from "./events.ts";
-import { assertPlace, flagSource, type FlagSnapshot } from "./flag-source.ts";
+import { editsOf, readFlagMarks, readManyMarks, surplusEvents } from "./events.ts";
+import { assertPlace, flagSource } from "./flag-source.ts";
 import { planFlag } from "./plan-flag.ts";
 import { readSegments } from "./segment.ts";
 import { FeatureList } from "./shapes.ts";
-import { environmentPath, featuresPath, flagPath, UNLEASH } from "./state.ts";
+import { featuresPath, flagPath, UNLEASH } from "./state.ts";
 
 export async function observeFlag(
   reader: Reader,
@@ -27,23 +27,20 @@ export async function observeFlag(
       withSureRetreat(seen.reading.served, wanted.served, (served) =>
         prepared(UNLEASH, () => planFlag(seen, { ...wanted, served })),
       ),
-    raced: async (calls) => raceBetween(snapshot, await readFlagMarks(reader, place, name), { place, calls }),
+    async raced(before, calls) {
+      // Nothing of a new flag can be overwritten, and the log may hold a deleted one of its name.
+      if (before.revision === null) return undefined;
+      // The reading's own count was taken before its content, and so could miss a write that the content shows.
+      const logged = editsOf(await readFlagMarks(reader, place, name)) - editsIn(before.revision);
+      // Archiving logs the removal of the dependencies as well, once for each.
+      const archived = calls.some(({ method, path }) => method === "DELETE" && path === flagPath(place, name));
+      return surplusEvents(logged - (archived ? dependencyCount(before) : 0), calls);
+    },
   };
 }
 
-function raceBetween(
-  { marks, state }: FlagSnapshot,
-  now: FlagMarks,
-  { place, calls }: { place: Place; calls: Call[] },
-): string | undefined {
-  const here = calls.filter(({ path }) => path.startsWith(`${environmentPath(place, state.name)}/`));
-  const everywhere = calls.filter((call) => !here.includes(call));
-  // Archiving logs the removal of the dependencies as well, once for each.
-  const archived = calls.some(({ method, path }) => method === "DELETE" && path === flagPath(place, state.name));
-  return (
-    surplusEvents(marks.here, now.here, here) ??
-    surplusEvents(marks.everywhere, now.everywhere, everywhere, archived ? state.dependencies.length : 0)
-  );
+function dependencyCount({ flag, unmodelled }: Served): number {
+  return [flag?.prerequisites ?? [], unmodelled?.["dependencies"] ?? []].flat().length;
 }
 
 // The search route, which has no strategies either, allows 15 requests a minute, and an export is logged as an event.

@@ -4,7 +4,7 @@ import type { Wanted } from "../../pipeline/ports/provider.ts";
 import type { Flag } from "../../runtime/flag.ts";
 import { route } from "../http/path.ts";
 import { archiveEffect, creationEffect, wantedFlag } from "../mapping/lifecycle.ts";
-import { environmentsOf, type Place } from "../mapping/place.ts";
+import type { Place } from "../mapping/place.ts";
 import { refuse, type Plan } from "../mapping/plan.ts";
 import { notesOf, unmodelledOf } from "../mapping/unmodelled.ts";
 import { arrangeStrategies } from "./arrange.ts";
@@ -42,7 +42,8 @@ export function planFlag(seen: Seen, wanted: Wanted): Plan {
 
   const calls = [...opening.calls, ...callsBetween(place, opening.state, { ...after, dependencies })];
   const effects = [...opening.effects];
-  if (!sameJson(dependencies, opening.state.dependencies)) {
+  const relinked = !sameJson(dependencies, opening.state.dependencies);
+  if (relinked) {
     effects.push("Unleash keeps prerequisites for all environments, so they change in the others too.");
   }
   if (reading.revision !== null && after.strategies.some(isActive) && !opening.state.strategies.some(isActive)) {
@@ -53,7 +54,8 @@ export function planFlag(seen: Seen, wanted: Wanted): Plan {
     effects.push(archiveEffect(UNLEASH, reading));
     if (dependencies.length > 0) effects.push("Unleash drops the prerequisites of a flag that it archives.");
   }
-  return { calls, intended, after: servedFlag(after), effects };
+  const everywhere = opening.calls.length > 0 || relinked || archiving;
+  return { calls, intended, after: servedFlag(after), effects, everywhere };
 }
 
 /** Creates or revives the flag, if it has to be before anything else. */
@@ -82,9 +84,9 @@ function dependenciesFor({ prerequisites }: Flag, { state, reading, parents }: S
   if (added.length > 0 && kept.length + added.length > 1) {
     refuse("Unleash keeps one prerequisite for a flag: a second would replace the first.", "Keep to one.");
   }
-  if (reading.siblings.length > 0) {
+  if (reading.alsoOn?.length) {
     refuse(
-      `Unleash keeps prerequisites for all environments, and this flag is on in ${environmentsOf(reading.siblings)}.`,
+      `Unleash keeps prerequisites for all environments, and this flag is on in ${reading.alsoOn.join(", ")}.`,
       "Switch it off there first.",
     );
   }

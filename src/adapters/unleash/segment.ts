@@ -4,7 +4,7 @@ import type { Call, Reading, Served } from "../../domain/served.ts";
 import type { Observation } from "../../pipeline/ports/provider.ts";
 import type { Reader } from "../http/reader.ts";
 import { refuseDeletingIfUsed } from "../mapping/lifecycle.ts";
-import { environmentsOf, revisionOf, type Place } from "../mapping/place.ts";
+import { editsIn, environmentsOf, revisionOf, type Place } from "../mapping/place.ts";
 import { prepared, refuse, type Plan } from "../mapping/plan.ts";
 import { unmodelledOf } from "../mapping/unmodelled.ts";
 import { conditionOf, constraintOf, describeConstraints } from "./constraints.ts";
@@ -38,10 +38,7 @@ export async function observeSegment(reader: Reader, place: Place, name: string)
   return {
     ...reading,
     prepare: ({ served }) => prepared(UNLEASH, () => planSegment({ place, name, stored, mark, reading }, served)),
-    async raced(calls) {
-      const segment = stored ?? (await find());
-      return segment && surplusEvents(mark, await readSegmentMark(reader, segment), calls);
-    },
+    raced: async (before, calls) => surplusEvents(mark.total - editsIn(before.revision), calls),
   };
 }
 
@@ -74,7 +71,7 @@ function planSegment({ place, name, stored, mark, reading }: SeenSegment, intend
   if (!segment) {
     refuseDeletingIfUsed(reading);
     const effects = ["Unleash deletes the segment for every environment."];
-    return { calls: [{ method: "DELETE", path }], intended, after: {}, effects };
+    return { calls: [{ method: "DELETE", path }], intended, after: {}, effects, everywhere: true };
   }
   if (segment.match === "any") {
     refuse(
@@ -89,5 +86,5 @@ function planSegment({ place, name, stored, mark, reading }: SeenSegment, intend
   const call: Call = { method: stored ? "PUT" : "POST", path, body: { name, description, project, constraints } };
   const used = reading.dependents.length === 0 ? "" : ` Flags use it in ${environmentsOf(reading.dependents)}.`;
   const effects = [`A segment in Unleash is the same in every environment.${used}`];
-  return { calls: [call], intended, after: servedSegment(constraints), effects };
+  return { calls: [call], intended, after: servedSegment(constraints), effects, everywhere: true };
 }

@@ -15,9 +15,31 @@ export function sightingOf(
   provider: string,
   reading: TimedReading,
 ): Sighting | undefined {
-  const record = state.record(target);
   // While a write is under way, a difference may be that write.
-  if (state.head.attempts.some((attempt) => targetKey(attempt.target) === targetKey(target))) return undefined;
+  const writing = state.head.attempts.some((attempt) => targetKey(attempt.target) === targetKey(target));
+  return writing ? undefined : differenceFrom(state, target, provider, reading);
+}
+
+/** A refused write changed nothing, so whatever its read-back shows is someone else's edit. */
+export function editBehindRefusal(
+  attempt: Attempt,
+  state: LedgerState,
+  { receipt, readBack }: Aftermath,
+): Sighting | undefined {
+  const { target, provider } = attempt;
+  const alone = state.head.attempts.filter((each) => targetKey(each.target) === targetKey(target)).length === 1;
+  if (receipt?.execution !== "refused" || readBack instanceof Error || provider === undefined || !alone)
+    return undefined;
+  return differenceFrom(state, target, provider.type, readBack);
+}
+
+function differenceFrom(
+  state: LedgerState,
+  target: Target,
+  provider: string,
+  reading: TimedReading,
+): Sighting | undefined {
+  const record = state.record(target);
   if (
     record === undefined
       ? state.occupant(target) !== undefined

@@ -49,6 +49,8 @@ export interface TargetRecord {
   retreats?: Retreat[];
   temporary?: { request_id: string; due: string; revision: string | null }[];
   hold?: { seq: number; status: Status; request_id: string };
+  /** An approved kill whose effect on the provider is not known yet. */
+  kill_sent?: true;
   /** The last change from outside that nobody has acknowledged or written over. */
   drift?: { seq: number; at: string; before: Snapshot };
 }

@@ -1,13 +1,21 @@
+import { couldNotTell } from "../../domain/decide/decision.ts";
 import { LEASE_MS } from "../../domain/decide/record.ts";
-import { provisionalMetadata, settled, statusAfter, type Aftermath } from "../../domain/decide/sighting.ts";
+import {
+  editBehindRefusal,
+  provisionalMetadata,
+  settled,
+  statusAfter,
+  type Aftermath,
+} from "../../domain/decide/sighting.ts";
+import { place, wholeFile } from "../../domain/finding.ts";
 import type { Attempt, Link } from "../../domain/ledger/entry.ts";
 import { append } from "../../domain/ledger/reduce.ts";
-import { resultOf, succeeded, type Result } from "../../domain/ledger/result.ts";
-import type { Policy } from "../../domain/policy/policy.ts";
+import { pendingResult, resultOf, succeeded, type Result } from "../../domain/ledger/result.ts";
 import { targetKey } from "../../domain/target.ts";
 import { isoTime } from "../../domain/time.ts";
 import { concurrently, orError } from "../concurrently.ts";
-import { readLive, readMany, type LiveObservation, type Readings } from "../readings.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import { datedAfter, readLive, readMany, type Known } from "../readings.ts";
 import type { Run } from "./run.ts";
 import { paired, recordTwin, twinsOf, type Twin } from "./twins.ts";
 
@@ -18,78 +26,113 @@ interface Ended {
   twins?: Twin[];
 }
 
-/** Writes each attempt that this run has just pushed, reads it back, and commits the outcomes. */
-export async function carryOut(run: Run, policy: Policy, attempts: Open[], live: Readings): Promise<void> {
-  const ended: Ended[] = [];
+/** Writes each attempt that this run has just pushed in `known.state`, reads it back, and commits the outcomes. */
+export async function carryOut(run: Run, known: Known): Promise<void> {
+  const attempts = known.state.entries.filter((entry) => entry.type === "attempt");
+  const switchOffs: Ended[] = [];
+  for (const attempt of attempts.filter(({ switch_off }) => switch_off))
+    switchOffs.push(await send(run, known, attempt));
+  await conclude(run, switchOffs);
+
+  const set: Ended[] = [];
   let stopped: Open | undefined;
-  for (const attempt of attempts.toSorted(
-    (one, other) => Number(other.switch_off ?? false) - Number(one.switch_off ?? false),
-  )) {
-    const reading = live.get(targetKey(attempt.target));
-    const obstacle = attempt.switch_off
-      ? undefined
-      : stopped && `${stopped.request_id}, of the same set, was not applied, so the set stopped half-way.`;
-    const twins = twinsOf(policy, attempt).filter(
-      (twin) => obstacle === undefined && !attempts.some(({ target }) => targetKey(target) === targetKey(twin)),
-    );
-    const earlier = await readMany(run.ports, policy, twins);
-    const aftermath = await send(run, policy, attempt, {
-      reading: reading instanceof Error ? undefined : reading,
-      obstacle,
-    });
-    const [status] = statusAfter(attempt, aftermath);
-    const later = await readMany(run.ports, policy, status === "applied" ? twins : []);
-    ended.push({ attempt, aftermath, twins: paired(twins, earlier, later) });
-    if (!attempt.switch_off && !succeeded({ status })) stopped ??= attempt;
+  for (const attempt of attempts.filter(({ switch_off }) => !switch_off)) {
+    const ended = stopped
+      ? unsent(attempt, `${stopped.request_id}, of the same set, was not applied, so the set stopped half-way.`)
+      : await send(run, known, attempt);
+    set.push(ended);
+    if (!succeeded({ status: statusAfter(attempt, ended.aftermath)[0] })) stopped ??= attempt;
   }
-  await conclude(run, ended);
+  await conclude(run, set);
 }
 
-async function send(
-  { ports }: Run,
-  policy: Policy,
-  attempt: Open,
-  { reading, obstacle }: { reading: LiveObservation | undefined; obstacle: string | undefined },
-): Promise<Aftermath> {
-  const provider = await ports.providers.at(policy, attempt.target);
+function unsent(attempt: Open, message: string): Ended {
+  const receipt: Aftermath["receipt"] = { execution: "not_attempted", provider_request_id: null, replies: [], message };
+  return { attempt, aftermath: { receipt, readBack: new Error(message) } };
+}
+
+async function send(run: Run, known: Known, attempt: Open): Promise<Ended> {
+  const { ports } = run;
+  const provider = await ports.providers.at(known.policy, attempt.target);
+  const written = new Set(known.state.head.attempts.map(({ target }) => targetKey(target)));
+  const twins = twinsOf(known.policy, attempt).filter((twin) => !written.has(targetKey(twin)));
+  const earlier = await readMany(ports, known.policy, twins);
   // Past half of the lease, another run could settle the attempt while this write is still on its way.
-  const late = ports.clock() > Date.parse(attempt.lease_until) - LEASE_MS / 2;
-  const message = obstacle ?? (late ? "Half of the attempt's lease had passed." : undefined);
-  if (message !== undefined) {
-    return {
-      receipt: { execution: "not_attempted", provider_request_id: null, replies: [], message },
-      readBack: new Error(message),
-    };
-  }
+  const sendBy = Date.parse(attempt.lease_until) - LEASE_MS / 2;
+  const obstacle = () => (ports.clock() > sendBy ? "Half of the attempt's lease had passed." : undefined);
+  const late = obstacle();
+  if (late !== undefined) return unsent(attempt, late);
+
   ports.progress(`Writing ${targetKey(attempt.target)}`);
-  const receipt = await provider.write(attempt.calls);
+  const receipt = await provider.write(attempt.calls, obstacle);
+  const aftermath = { receipt, ...(await readBack(run, known, attempt, { sent: receipt.execution !== "refused" })) };
+  const later = await readMany(ports, known.policy, statusAfter(attempt, aftermath)[0] === "applied" ? twins : []);
+  return { attempt, aftermath, twins: paired(attempt.provider?.type ?? "", twins, earlier, later) };
+}
+
+async function readBack(
+  { ports }: Run,
+  { policy, state }: Known,
+  { target, before, calls }: Open,
+  { sent }: { sent: boolean },
+): Promise<Aftermath> {
   const seen = await orError(async () => {
-    const readBack = await readLive(ports, policy, attempt.target);
+    const reading = await readLive(ports, policy, target);
     return {
-      readBack,
-      raced: receipt.execution === "refused" ? undefined : await reading?.raced?.(attempt.calls, readBack),
+      readBack: datedAfter(state, target, reading),
+      raced: sent ? await reading.raced(before, calls) : undefined,
     };
   });
-  return seen instanceof Error ? { receipt, readBack: seen } : { receipt, ...seen };
+  return seen instanceof Error ? { readBack: seen } : seen;
 }
 
 /** Settles the attempts whose run never came back, by reading only. A write is never sent twice. */
 export async function settleAbandoned(run: Run): Promise<void> {
   const view = await run.writer.view();
   const { ledger } = view;
-  const abandoned = ledger.state.head.attempts.filter(
+  const attempts = (await openAttempts(ledger)).filter(
     ({ lease_until }) => run.ports.clock() >= Date.parse(lease_until),
   );
-  await ledger.loadEntries(abandoned.map(({ seq }) => seq));
-  const attempts = abandoned.map(({ seq }) => ledger.state.entry(seq)).filter((entry) => entry.type === "attempt");
+  if (attempts.length === 0) return;
+  await ledger.loadAround(
+    [],
+    attempts.map(({ target }) => target),
+  );
+  const known = { policy: run.policyIn(view), state: ledger.state };
   const ended = await concurrently(attempts, async (attempt): Promise<Ended[]> => {
-    const readBack = await orError(() => readLive(run.ports, run.policyIn(view), attempt.target));
-    if (!(readBack instanceof Error)) return [{ attempt, aftermath: { readBack } }];
+    const aftermath = await readBack(run, known, attempt, { sent: true });
+    if (!(aftermath.readBack instanceof Error)) return [{ attempt, aftermath }];
     // Unlike its own run, a later one can afford to wait for the provider.
-    run.errors.push(`${attempt.request_id} is still open: ${readBack.message}`);
+    run.errors.push(`${attempt.request_id} is still open: ${aftermath.readBack.message}`);
     return [];
   });
   await conclude(run, ended.flat());
+}
+
+/** The re-run of a job that crashed in mid-write must not say that nothing is pending. */
+export async function reportOpen(run: Run): Promise<void> {
+  const { ledger } = await run.writer.view();
+  for (const { request_id, operation, target, submission, lease_until } of await openAttempts(ledger)) {
+    if (run.results.some((result) => result.request_id === request_id)) continue;
+    const cause = `Another run began to write this. If it died, the first apply from ${lease_until} settles it by reading.`;
+    run.results.push(
+      pendingResult({
+        request_id,
+        operation: operation ?? null,
+        flag: targetKey(target),
+        path: submission.path,
+        pull_request: submission.pull_request ?? null,
+        execution: "unknown",
+        findings: place(wholeFile(submission.path), [couldNotTell(cause)]),
+      }),
+    );
+  }
+}
+
+async function openAttempts(ledger: Ledger): Promise<Open[]> {
+  const seqs = ledger.state.head.attempts.map(({ seq }) => seq);
+  await ledger.loadEntries(seqs);
+  return seqs.map((seq) => ledger.state.entry(seq)).filter((entry) => entry.type === "attempt");
 }
 
 async function conclude(run: Run, ended: Ended[]): Promise<void> {
@@ -103,8 +146,8 @@ async function conclude(run: Run, ended: Ended[]): Promise<void> {
     const value: Result[] = ended
       .filter(({ attempt }) => draft.head.attempts.some(({ seq }) => seq === attempt.seq))
       .map(({ attempt, aftermath }) => {
-        const provisional = provisionalMetadata(attempt, draft, aftermath);
-        if (provisional) append(draft, provisional, at);
+        const first = provisionalMetadata(attempt, draft, aftermath) ?? editBehindRefusal(attempt, draft, aftermath);
+        if (first) append(draft, first, at);
         return resultOf(append(draft, settled(attempt, draft, aftermath), at));
       });
     for (const twin of twins) recordTwin(draft, twin, at);

@@ -52,12 +52,7 @@ export async function applyBatch(run: Run, batch: Batch): Promise<Decision[]> {
     return { draft: decided.state, value: { plan: decided, world: gathered } };
   });
   run.results.push(...plan.decisions.flatMap(recordedResult));
-  await carryOut(
-    run,
-    world.policy,
-    plan.state.entries.filter((entry) => entry.type === "attempt"),
-    world.live,
-  );
+  await carryOut(run, { policy: world.policy, state: plan.state });
   return plan.decisions;
 }
 

@@ -12,8 +12,8 @@ export interface Wanted {
 export interface Observation extends Reading {
   /** Plans the calls that turn this reading into `wanted`, changing nothing else. Pure. */
   prepare(wanted: Wanted): Prepared;
-  /** Given the read-back after `calls`, says how another write is known to have raced them, if one did. */
-  raced(calls: Call[], readBack: Reading): Promise<string | undefined>;
+  /** Taking this as the read-back after `calls` were sent to `before`, says how another write raced them, if one did. */
+  raced(before: Served & Pick<Reading, "revision">, calls: Call[]): Promise<string | undefined>;
 }
 
 export interface Probe {
@@ -37,8 +37,11 @@ export interface Provider {
   readFlags(wanted: (name: string) => boolean): Promise<Map<string, Reading>>;
   /** Throws `CannotTell`, without a request, if `write` has no credential. */
   assertWritable(): void;
-  /** Sends each call at most once, in order, and stops at the first that is not accepted. Never throws. */
-  write(calls: Call[]): Promise<Receipt>;
+  /**
+   * Sends each call at most once, in order. It stops at the first that is not accepted, or when `obstacle`, asked between
+   * calls, gives a reason. Never throws.
+   */
+  write(calls: Call[], obstacle?: () => string | undefined): Promise<Receipt>;
   /** Checks the address, the credentials and, where a dry run can, the conditional write. Changes nothing. */
   probe(): Promise<Probe[]>;
 }

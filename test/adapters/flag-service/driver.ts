@@ -57,7 +57,7 @@ export function drive(server, environment = "production") {
     if ("refused" in prepared) return { before, wanted, ...prepared };
     const receipt = await provider.write(prepared.calls);
     const readBack = await read(subject);
-    const raced = await before.raced(prepared.calls, readBack);
+    const raced = await readBack.raced({ ...before.served, revision: before.revision }, prepared.calls);
     const applied = !raced && sameJson(readBack.served, prepared.after);
     return { before, wanted, ...prepared, receipt, readBack, raced, applied };
   }

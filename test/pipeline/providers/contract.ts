@@ -48,6 +48,7 @@ export function contractTests(open: Open, sees: Sees = async () => {}) {
     ] as const) {
       await thereAndBack(world, name, [...words], { state, was, is });
     }
+    expect(await world.get(name)).toMatchObject({ value: true, percentage: 10, rules: [] });
     await expectCleanLedger(world);
   });
 
@@ -97,6 +98,7 @@ export function contractTests(open: Open, sees: Sees = async () => {}) {
     world.advance("25h");
 
     await thereAndBack(world, name, ["--archive"], { state: { archived: true }, was: { free: 100 }, is: { free: 0 } });
+    world.advance("25h");
     expect(await world.change(name, "--archive")).toMatchObject({ status: "applied" });
     expect(await world.control(name)).toBeUndefined();
     await expectCleanLedger(world);
