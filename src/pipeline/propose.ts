@@ -17,6 +17,7 @@ import { currentState } from "./get.ts";
 import type { Ports } from "./ports/index.ts";
 import type { NewCommit } from "./ports/repository.ts";
 import type { Workspace } from "./ports/workspace.ts";
+import { awaitsReading } from "./readings.ts";
 import { submit, type Submitted } from "./submit.ts";
 import { survey, type View } from "./survey.ts";
 
@@ -106,7 +107,7 @@ export async function deliver(
   // What else is found follows from a state that the proposer did not see, so a new decision comes first.
   if (outcome === "refused" && card.decisions.every(({ change }) => change?.stale && !isRollback(change.request)))
     return { ...known, status: "stale" };
-  if (outcome !== "passed") return { ...known, status: outcome };
+  if (outcome !== "passed" && !awaitsReading(card)) return { ...known, status: outcome };
   // What the ledger last saw of an outside flag may be behind, so only a reading can say that nothing would change.
   const unread = [...(card.world?.live.values() ?? [])].some(
     (live) => !(live instanceof Error) && live.unread !== undefined,

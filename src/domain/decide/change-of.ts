@@ -10,6 +10,7 @@ import { subjectsOf } from "../policy/rules.ts";
 import type { PolicyFile } from "../policy/schema.ts";
 import { guardedBy, sameServed, servedOf, serving, type Snapshot } from "../snapshot.ts";
 import { distinctTargets, targetKey } from "../target.ts";
+import { reachOf } from "./reach.ts";
 import { undoFor, type Undo } from "./rollback.ts";
 import type { Live } from "./world.ts";
 
@@ -125,9 +126,7 @@ function weighed(change: Unweighed, { policy, state, live }: Situation): Change 
   );
   const guarded =
     served || rebound ? [...guardedBy(target, before.metadata), ...guardedBy(target, after.metadata)] : [];
-  const outside = served
-    ? [...(live?.dependents ?? []), ...(before.archived === after.archived ? [] : (live?.siblings ?? []))]
-    : [];
+  const outside = served ? reachOf(change, live) : [];
   const touched = distinctTargets([
     ...guarded,
     ...outside,

@@ -14,6 +14,7 @@ import { admit, ownersFor } from "./admission.ts";
 import { changeOf } from "./change-of.ts";
 import { findingsIn, pending, withVerdict, type Decision } from "./decision.ts";
 import { dependencyProblems, holdOn } from "./dependencies.ts";
+import { earlyElsewhere } from "./reach.ts";
 import type { Live, World } from "./world.ts";
 
 /** The first status that fits a valid envelope that is no repeat. `state` has the proposal's earlier changes. */
@@ -72,6 +73,7 @@ function weigh(
     ...(change.stale
       ? []
       : [...dependencyProblems(change, state, live), ...lifecycleProblems(change, { ...world, state })]),
+    ...earlyElsewhere(change, { ...world, state }),
     ...(approval ? unapproved(approval, decision, change) : []),
   ];
   return { ...withVerdict(decision, "write", ...problems), change, rules, approval };

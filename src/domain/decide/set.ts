@@ -4,6 +4,7 @@ import { groupBy } from "../group-by.ts";
 import { environmentOf, type Policy } from "../policy/policy.ts";
 import { targetKey } from "../target.ts";
 import { identityOf, isRefusal, pending, withVerdict, type Decision } from "./decision.ts";
+import { overlaps } from "./reach.ts";
 
 type Serving = Decision & { change: Change };
 
@@ -36,6 +37,7 @@ export function asSet(decisions: Decision[], policy: Policy): Decision[] {
     if (group.length > 1)
       blame(group, { code: "same-flag-twice", message: `${group.length} envelopes here change this flag.`, fix });
   }
+  for (const [group, problem] of overlaps(decisions.filter(isServing))) blame(group, problem);
   for (const { limit, label, group } of limitsOn(decisions.filter(isServing), policy)) {
     const message = `This pull request makes ${group.length} such changes, and policy allows ${counted(limit, "change")} (${label}).`;
     if (group.length > limit) blame(group, { code: "too-many-changes", message, fix: "Open a pull request for each." });

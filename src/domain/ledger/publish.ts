@@ -25,10 +25,11 @@ export function controlOf({
   snapshot,
   changed_at,
   retreats,
-}: Pick<TargetRecord, "snapshot" | "changed_at" | "retreats">): Control {
+  kill_sent,
+}: Pick<TargetRecord, "snapshot" | "changed_at" | "retreats" | "kill_sent">): Control {
   const binding = bindingOf(snapshot.metadata);
   const { tools, guards } = binding === "kill_switch" ? (snapshot.metadata ?? {}) : {};
-  const killed = binding === "kill_switch" && snapshot.flag?.enabled === false;
+  const killed = binding === "kill_switch" && (snapshot.flag?.enabled === false || kill_sent);
   return { revision: snapshot.revision ?? "", binding, changed_at, ...(killed && { killed }), tools, guards, retreats };
 }
 

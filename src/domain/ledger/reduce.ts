@@ -1,6 +1,7 @@
 import { conclude } from "./conclude.ts";
 import { chained, type Attempt, type Body, type Entry, type Intent, type Link } from "./entry.ts";
 import { observe } from "./observe.ts";
+import { trackSentKill } from "./sent-kill.ts";
 import type { LedgerState } from "./state.ts";
 
 /** Chains `body` to the head of a draft, and reduces it. */
@@ -17,11 +18,13 @@ export function reduce(state: LedgerState, entry: Entry): void {
   switch (entry.type) {
     case "attempt":
       index(state, entry, { owns: true });
-      return openAttempt(state, entry);
+      openAttempt(state, entry);
+      return trackSentKill(state, entry);
     case "outcome":
       index(state, entry, { owns: entry.final });
       state.head.attempts = state.head.attempts.filter(({ seq }) => seq !== entry.attempt_seq);
-      return conclude(state, entry);
+      conclude(state, entry);
+      return trackSentKill(state, entry);
     case "repeat":
       return index(state, entry, { owns: false });
     case "drift":

@@ -7,7 +7,7 @@ import { emptyDirectory } from "../people.ts";
 import type { Ports } from "../ports/index.ts";
 import { assertForge, lastPolicyOf, policyOf, unloadable, type View } from "../survey.ts";
 import { announce, refreshCards } from "./announce.ts";
-import { settleAbandoned } from "./attempts.ts";
+import { reportOpen, settleAbandoned } from "./attempts.ts";
 import { readBacklog, type Backlog } from "./backlog.ts";
 import { applyInOrder, applySwitchOffs, leavePending } from "./merged.ts";
 import type { Run } from "./run.ts";
@@ -45,6 +45,7 @@ export async function apply(ports: Ports): Promise<ApplyReport> {
     if (view.policy.ok) return applyInOrder(run, backlog, policy);
     return waitForPolicy(run, backlog, unloadable(view.policy.findings));
   });
+  if (drained) await step(() => reportOpen(run));
   const forge = await orError(() => ports.forge());
   if (forge instanceof Error) run.errors.push(forge.message);
   else if (forge.pullRequests !== undefined) {
