@@ -8,12 +8,14 @@ inputs:
     description: One of check, apply, expiry or drift.
     required: true
   token:
-    description: Reads the repository and posts comments. For apply and drift it also pushes the ledger, unless ledger-token is given.
+    description: Reads the repository and posts comments. It also pushes the ledger, unless another credential is given for that.
     default: ${{ github.token }}
   ledger-key:
     description: For apply and drift. The private key that signs the ledger.
+  ledger-deploy-key:
+    description: For apply and drift. A deploy key that pushes the ledger, where a ruleset lets nothing else do so.
   ledger-token:
-    description: For apply and drift. Pushes the ledger, where a ruleset lets only this credential do so.
+    description: For apply and drift. A GitHub App's token, in place of the deploy key.
   teams-token:
     description: Reads the members of teams in CODEOWNERS, which a workflow's own token cannot. Not needed if the policy lists them.
   bot-login:
@@ -21,10 +23,16 @@ inputs:
     default: github-actions[bot]
   pull-request:
     description: For check. The pull request's number, if the event has none.
+  retry-seconds:
+    description: For apply. How long to keep trying a change that is pending, as when GitHub lags or another run is writing it.
+    default: "45"
   repository:
     description: For expiry in an application's CI. The flags repository, as owner/name.
   flags:
     description: For expiry. Patterns of the flags to look at, separated by spaces. All by default.
+  remind:
+    description: For expiry on the schedule. Opens the rollbacks that are due, and keeps one issue up to date.
+    default: "false"
 outputs:
   outcome:
     description: passed, refused, or unknown when Flagwright could not tell.

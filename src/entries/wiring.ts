@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { findClone, scratchClone, withToken, type Clone } from "../adapters/git/clone.ts";
+import { findClone, findWorkTree, scratchClone, withToken, type Clone } from "../adapters/git/clone.ts";
 import { plainGitForge } from "../adapters/git/forge.ts";
 import { readKeyFile } from "../adapters/git/key-file.ts";
-import { remoteTransport } from "../adapters/git/remote-transport.ts";
+import { remoteTransport, type RemoteOptions } from "../adapters/git/remote-transport.ts";
 import { GitRepository } from "../adapters/git/repository.ts";
 import { localTransport } from "../adapters/git/transport.ts";
 import { gitWorkspace } from "../adapters/git/workspace.ts";
@@ -54,8 +54,10 @@ export async function wire(host: Host, location: Location = {}): Promise<Wired> 
       : await scratchOf(given, env, location.defaultBranch);
   const clone = scratch ?? (await findClone(resolve(cwd, given ?? "."), env));
   const { git, origin, defaultBranch } = clone;
-  const ledgerToken = env["FLAGWRIGHT_LEDGER_TOKEN"];
-  const push = scratch && origin && ledgerToken ? { url: origin, env: withToken(env, origin, ledgerToken) } : undefined;
+  const push = await ledgerPush(host, scratch).catch(async (error: unknown) => {
+    await scratch?.remove();
+    throw error;
+  });
   const transport =
     origin === undefined
       ? localTransport(git)
@@ -81,7 +83,7 @@ export async function wire(host: Host, location: Location = {}): Promise<Wired> 
         );
       return signerFrom(key);
     },
-    workspace: async () => gitWorkspace(given === undefined ? git : (await findClone(cwd, env)).git),
+    workspace: async () => gitWorkspace(given === undefined ? git : (await findWorkTree(cwd, env)).git),
     async close() {
       repository.close();
       await scratch?.remove();
@@ -114,6 +116,21 @@ function scratchOf(
     throw new CannotTell(`${repository} is not a folder, a URL or owner/name.`);
   const token = url.startsWith(`${server}/`) ? env["GH_TOKEN"] || env["GITHUB_TOKEN"] : undefined;
   return scratchClone(url, withToken(env, url, token), defaultBranch);
+}
+
+/** The credential that the ledger's ruleset admits, where a job has one. */
+async function ledgerPush({ env, clock }: Host, scratch: Clone | undefined): Promise<RemoteOptions["push"]> {
+  const [token, privateKey] = [env["FLAGWRIGHT_LEDGER_TOKEN"], env["FLAGWRIGHT_LEDGER_DEPLOY_KEY"]];
+  if (scratch?.origin === undefined) return undefined;
+  if (token) return { url: scratch.origin, env: withToken(env, scratch.origin, token) };
+  if (!privateKey) return undefined;
+  const address = gitHubAddress(scratch.origin, env);
+  const [{ createClient }, { deployKeyPush }] = await Promise.all([
+    import("../adapters/github/client.ts"),
+    import("../adapters/github/deploy-key.ts"),
+  ]);
+  const client = createClient({ ...address, token: await requireGitHubToken(address, env), clock });
+  return deployKeyPush(client, { repository: address.repository, privateKey, folder: scratch.gitDir });
 }
 
 async function gitHubForge({ env, clock }: Host, origin: string, defaultBranch: string): Promise<Forge> {

@@ -19,6 +19,7 @@ import { LEDGER_BRANCH, type LedgerKeys } from "../runtime/published.ts";
 import type { Block } from "../views/page.ts";
 import { actionFiles, codeownersFile, firstText, schemaFiles } from "./files.ts";
 import { nextSteps } from "./next-steps.ts";
+import { workflowTokens } from "./provider-tokens.ts";
 import { INSTRUCTIONS_PATH, instructionsTemplate } from "./templates/instructions.ts";
 import { policyTemplate } from "./templates/policy.ts";
 import { WORKFLOW_PATH, workflowTemplate } from "./templates/workflow.ts";
@@ -106,7 +107,7 @@ export async function init(
     [policyFile.path, policyFile.text],
     [INSTRUCTIONS_PATH, instructionsTemplate(Object.keys(policy.projects)[0] ?? project)],
   ];
-  if (!local) theirs.push([WORKFLOW_PATH, workflowTemplate(clone.defaultBranch)]);
+  if (!local) theirs.push([WORKFLOW_PATH, workflowTemplate(clone.defaultBranch, workflowTokens(policy))]);
   const ours = [...schemaFiles(), ...(local ? [] : await actionFiles(options.packageRoot))];
   if (codeowners !== undefined) ours.push([codeowners.path, codeowners.text]);
   const keys = (await firstText(workspace, [KEYS_PATH])) === undefined ? await newLedger(ports, policy) : undefined;

@@ -17,32 +17,32 @@ export interface Clone {
   agent: string | undefined;
 }
 
-export async function findClone(cwd: string, env: NodeJS.ProcessEnv): Promise<Clone> {
-  const here = new Git(cwd, env);
-  const [where, settings] = await Promise.all([
-    here.attempt(["rev-parse", "--git-common-dir", "--show-cdup"]),
-    here.attempt([
-      "config",
-      "-z",
-      "--get-regexp",
-      String.raw`^(flagwright\.|remote\.origin\.url$|user\.(name|email)$)`,
-    ]),
-  ]);
+/** The repository that `cwd` is in. It asks no server. */
+export async function findWorkTree(cwd: string, env: NodeJS.ProcessEnv): Promise<Pick<Clone, "git" | "gitDir">> {
+  const where = await new Git(cwd, env).attempt(["rev-parse", "--git-common-dir", "--show-cdup"]);
   if (!where.ok) {
     const unborn = where.stderr.includes("not a git repository");
     throw new CannotTell(unborn ? `${cwd} is not in a git repository. To start one: git init` : where.stderr.trim());
   }
   const [gitDir = "", up = ""] = where.stdout.split("\n");
+  return { git: new Git(resolve(cwd, up), env), gitDir: resolve(cwd, gitDir) };
+}
+
+export async function findClone(cwd: string, env: NodeJS.ProcessEnv): Promise<Clone> {
+  const wanted = String.raw`^(flagwright\.|remote\.origin\.url$|user\.(name|email)$)`;
+  const [{ git, gitDir }, settings] = await Promise.all([
+    findWorkTree(cwd, env),
+    new Git(cwd, env).attempt(["config", "-z", "--get-regexp", wanted]),
+  ]);
   const config = new Map(
     settings.stdout
       .split("\0")
       .map((pair): [string, string] => [pair.split("\n", 1)[0] ?? "", pair.slice(pair.indexOf("\n") + 1)]),
   );
-  const git = new Git(resolve(cwd, up), env);
   const origin = config.get("flagwright.forge") === "git" ? undefined : config.get("remote.origin.url");
   return {
     git,
-    gitDir: resolve(cwd, gitDir),
+    gitDir,
     origin,
     defaultBranch: config.get("flagwright.branch") ?? (await defaultBranchOf(git, { remote: origin !== undefined })),
     user: {
