@@ -6,30 +6,55 @@ import { minifySync } from "rolldown/utils";
 import { AJV_OPTIONS } from "./src/domain/document/validators.ts";
 import { allSchemas, editorSchemas } from "./src/domain/schemas.ts";
 
-/** Ajv's standalone code in place of compiling at start. Each validator is parsed only when it is first needed. */
-function precompiledValidators(): Plugin {
-  const sources = Object.entries(allSchemas()).map(([name, schema]) => {
-    const ajv = new Ajv({ ...AJV_OPTIONS, code: { source: true, formats: _`formats` } });
-    return [name, minifySync(name, (standalone.default ?? standalone)(ajv, ajv.compile(schema))).code];
-  });
-  const code = `
+const validators = Object.entries(allSchemas()).map(([name, schema]) => {
+  const ajv = new Ajv({ ...AJV_OPTIONS, code: { source: true, formats: _`formats` } });
+  return { name, code: minifySync(name, (standalone.default ?? standalone)(ajv, ajv.compile(schema))).code };
+});
+
+/**
+ * Ajv's standalone code in place of compiling at start. Each validator is parsed only when it is first needed: from a
+ * string, or from a file of its own, which the command line's launcher can cache.
+ */
+function precompiledValidators(as: "strings" | "files"): Plugin {
+  const makers = validators.map(({ name, code }) =>
+    as === "files"
+      ? `["${name}", () => require("./validator-${name}.js")]`
+      : `["${name}", () => new Function("module", "require", "formats", ${JSON.stringify(code)})]`,
+  );
+  const module = `
     import equal from "ajv/dist/runtime/equal.js";
     import ucs2length from "ajv/dist/runtime/ucs2length.js";
     import { formats } from "./formats.ts";
     const helpers = { "ajv/dist/runtime/equal": equal, "ajv/dist/runtime/ucs2length": ucs2length };
-    const sources = new Map(${JSON.stringify(sources)});
+    const makers = new Map([${makers.join(",")}]);
     const made = new Map();
     export function validatorFor(name) {
-      if (!made.has(name) && sources.has(name)) {
+      if (!made.has(name) && makers.has(name)) {
         const module = {};
-        const load = (path) => ({ default: helpers[path].default ?? helpers[path] });
-        new Function("module", "require", "formats", sources.get(name))(module, load, formats);
+        makers.get(name)()(module, (path) => ({ default: helpers[path].default ?? helpers[path] }), formats);
         made.set(name, module.exports);
       }
       return made.get(name);
     }`;
-  return { name: "validators", load: { filter: { id: /document[\\/]validators\.ts$/ }, handler: () => code } };
+  return {
+    name: "validators",
+    load: { filter: { id: /document[\\/]validators\.ts$/ }, handler: () => module },
+    generateBundle() {
+      for (const { name, code } of as === "files" ? validators : []) {
+        const source = `module.exports = function (module, require, formats) {${code}\n};`;
+        this.emitFile({ type: "asset", fileName: `validator-${name}.js`, source });
+      }
+    },
+  };
 }
+
+/** Node starts CommonJS sooner, and only a script can have a code cache. */
+const commonJs: Plugin = {
+  name: "package-type",
+  generateBundle() {
+    this.emitFile({ type: "asset", fileName: "package.json", source: '{ "type": "commonjs" }\n' });
+  },
+};
 
 const schemas: Plugin = {
   name: "schemas",
@@ -41,10 +66,29 @@ const schemas: Plugin = {
   },
 };
 
-const node = { platform: "node", plugins: [precompiledValidators()] } as const;
+const node = { platform: "node", plugins: [precompiledValidators("strings")] } as const;
 
 export default defineConfig([
-  { ...node, input: "src/entries/cli/main.ts", output: { dir: "dist/cli", cleanDir: true } },
+  {
+    platform: "node",
+    plugins: [commonJs],
+    input: { main: "src/entries/cli/launcher.ts" },
+    output: { dir: "dist/cli", cleanDir: true, format: "cjs", strict: true },
+  },
+  {
+    platform: "node",
+    plugins: [precompiledValidators("files")],
+    input: "src/entries/cli/main.ts",
+    external: /^\.\/validator-/,
+    makeAbsoluteExternalsRelative: false,
+    output: {
+      dir: "dist/cli/program",
+      format: "cjs",
+      strict: true,
+      dynamicImportInCjs: false,
+      codeSplitting: { groups: [{ name: "start", tags: ["$initial"] }] },
+    },
+  },
   { ...node, input: "src/entries/action/main.ts", output: { file: "dist/action/main.mjs", codeSplitting: false } },
   {
     ...node,

@@ -1,19 +1,24 @@
-#!/usr/bin/env node
 import { fileURLToPath } from "node:url";
-import { useProxyFromEnvironment } from "../proxy.ts";
 import { runCli } from "./cli.ts";
 
-const { env, stdout, stderr } = process;
-if (Object.keys(env).some((name) => /^https?_proxy$/i.test(name))) useProxyFromEnvironment();
-// A reader such as `head` may stop early.
-stdout.on("error", () => process.exit());
+async function main({ env, stdout, stderr }: NodeJS.Process): Promise<void> {
+  if (Object.keys(env).some((name) => /^https?_proxy$/i.test(name)))
+    (await import("../proxy.ts")).useProxyFromEnvironment();
+  // A reader such as `head` may stop early.
+  stdout.on("error", () => process.exit());
 
-process.exitCode = await runCli(process.argv.slice(2), {
-  cwd: process.cwd(),
-  env,
-  clock: Date.now,
-  out: (text) => stdout.write(text),
-  err: (text) => stderr.write(text),
-  colour: stdout.isTTY && stdout.hasColors(),
-  packageRoot: fileURLToPath(new URL("../..", import.meta.url)),
-});
+  process.exitCode = await runCli(process.argv.slice(2), {
+    cwd: process.cwd(),
+    env,
+    clock: Date.now,
+    out: (text) => stdout.write(text),
+    err: (text) => stderr.write(text),
+    colour: stdout.isTTY && stdout.hasColors(),
+    // From dist/cli/program/.
+    packageRoot: fileURLToPath(new URL("../../..", import.meta.url)),
+  });
+}
+
+// Until it ends, the command has not run.
+process.exitCode = 2;
+void main(process);
