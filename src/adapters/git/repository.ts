@@ -13,6 +13,7 @@ import type {
 } from "../../pipeline/ports/repository.ts";
 import { LEDGER_BRANCH } from "../../runtime/published.ts";
 import type { Git } from "./git.ts";
+import { listing } from "./listing.ts";
 import { ObjectReader } from "./objects.ts";
 import { parseCommit, parseDiffs, parseListing } from "./output.ts";
 import type { Transport } from "./transport.ts";
@@ -77,6 +78,10 @@ export class GitRepository implements Repository {
     return parseListing(
       await this.#git.run(["ls-tree", "-r", "-z", "--full-tree", commit, ...(folder === "" ? [] : ["--", folder])]),
     );
+  }
+
+  listing(commit: string, folder: string): AsyncIterable<TreeFile[]> {
+    return listing(this.#git, commit, folder);
   }
 
   async contents(files: readonly TreeFile[], maxBytes?: number): Promise<FileContent[]> {

@@ -41,6 +41,8 @@ export interface Repository {
   commit(name: string): Promise<CommitObject | undefined>;
   find(commit: string, paths: readonly string[]): Promise<(TreeFile | undefined)[]>;
   list(commit: string, folder: string): Promise<TreeFile[]>;
+  /** `list` in batches, for a folder of any size. */
+  listing(commit: string, folder: string): AsyncIterable<TreeFile[]>;
   contents(files: readonly TreeFile[], maxBytes?: number): Promise<FileContent[]>;
   diffs(pairs: readonly { base: string | null; head: string }[]): Promise<FileChange[][]>;
   /** First parents from after `since` up to `tip`, oldest first. Undefined if `since` is no longer in the repository. */

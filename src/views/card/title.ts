@@ -38,7 +38,7 @@ function summaryOf({ request, operation, before, after }: Change): string {
   return parts.join(", ") || (sameJson(before, after) ? "no change" : "change the provider's own settings");
 }
 
-function flagChanges(was: Flag, is: Flag): string[] {
+export function flagChanges(was: Flag, is: Flag): string[] {
   const differs = (key: keyof Flag) => !sameJson(was[key], is[key]);
   const [from, to] = [canonicalJson(was.variant), canonicalJson(is.variant)];
   const rollout = (id: string, old: number, now: number) =>
