@@ -11,6 +11,7 @@ const words = process.argv.slice(2);
 // A cache holds the functions that ran, and those differ by command.
 const command = words.includes("--help") ? "help" : (words.find((word) => /^[a-z]{1,12}$/.test(word)) ?? "help");
 const chunks = new Map<string, { exports: unknown }>();
+const uncached = new Map<string, Script>();
 
 function load(name: string): unknown {
   if (!name.startsWith("./")) return require(name);
@@ -24,7 +25,7 @@ function load(name: string): unknown {
   const cachedData = existsSync(cache) ? readFileSync(cache) : undefined;
   const source = `(function (exports, require, module, __filename) {${readFileSync(filename, "utf8")}\n})`;
   const script = new Script(source, { filename, cachedData });
-  if (script.cachedDataRejected !== false) process.on("exit", (status) => status === 0 && save(script, cache));
+  if (script.cachedDataRejected !== false) uncached.set(cache, script);
   Reflect.apply(script.runInThisContext() as () => void, undefined, [chunk.exports, load, chunk, filename]);
   return chunk.exports;
 }
@@ -39,4 +40,5 @@ function save(script: Script, cache: string): void {
   }
 }
 
+process.on("exit", (status) => status === 0 && uncached.forEach(save));
 load("./main.js");
