@@ -127,10 +127,13 @@ export interface Restore {
 export interface Recovery {
   type: "recovery";
   epoch: number;
-  from_commit: string;
+  /** The signed commit that it continues. Null if no copy was left. */
+  from_commit: string | null;
   replaced_tip: string | null;
   key_id: string;
   reason: string;
+  /** Entries that are known to have existed, and that the chain no longer holds. */
+  lost: Pick<Link, "seq" | "hash">[];
 }
 
 export type Body = Genesis | Attempt | Outcome | Repeat | Sighting | Restore | Recovery;

@@ -21,6 +21,25 @@ export function parseKeys(bytes: Uint8Array): Parsed<LedgerKeys> {
   );
 }
 
+/** Those that are not retired. Only they may sign the tip, since a leaked key could claim any `seq`. */
+export function activeKeys(keys: LedgerKeys): LedgerKeys {
+  return { ...keys, keys: keys.keys.filter(({ until_seq }) => until_seq === undefined) };
+}
+
+/** A spare may sign from the start, since it is not known how far back a recovery will have to go. */
+export function withSpare(keys: LedgerKeys, { id, publicKey }: Signer): LedgerKeys {
+  return { ...keys, keys: [...keys.keys, { id, public_key: publicKey, from_seq: 1 }] };
+}
+
+/** Keys are used in the order of the file, so taking one up retires those before it. */
+export function withEarlierRetired(keys: LedgerKeys, id: string, lastSeq: number): LedgerKeys {
+  const place = keys.keys.findIndex((key) => key.id === id);
+  return {
+    ...keys,
+    keys: keys.keys.map((key, index) => (index < place ? { ...key, until_seq: key.until_seq ?? lastSeq } : key)),
+  };
+}
+
 /** A new private key, as one line of base64 PKCS #8. */
 export function generateKey(): string {
   return generateKeyPairSync("ed25519").privateKey.export({ type: "pkcs8", format: "der" }).toString("base64");

@@ -35,7 +35,7 @@ export function reduce(state: LedgerState, entry: Entry): void {
       return;
     }
     case "recovery":
-      state.head.epoch = entry.epoch;
+      state.head = { ...state.head, epoch: entry.epoch, lost: entry.lost.map(({ hash }) => hash) };
       return;
     case "genesis":
     case "restore":

@@ -12,6 +12,9 @@ export interface Seal {
   hash: string;
 }
 
+/** With the id of the key that made it. */
+export type VerifiedSeal = Seal & { key: string };
+
 export interface SealedObject {
   tree: string;
   parents: string[];
@@ -31,12 +34,14 @@ export function sealTrailer(seal: Seal, commit: SealedObject, signer: Signer): s
 }
 
 /** The commit's seal, if a key of this ledger made it for exactly this tree and these parents. */
-export function verifiedSeal(commit: SealedObject & { message: string }, keys: LedgerKeys): Seal | undefined {
+export function verifiedSeal(commit: SealedObject & { message: string }, keys: LedgerKeys): VerifiedSeal | undefined {
   const [, ledger, epoch, serial, seq, hash = "", keyId = "", signature = ""] = TRAILER.exec(commit.message) ?? [];
   if (ledger !== keys.ledger) return undefined;
   const seal = { ledger, epoch: Number(epoch), serial: Number(serial), seq: Number(seq), hash };
   const key = keyAt(keys.keys, keyId, seal.seq);
-  return key !== undefined && isSignedBy(key, signedText(seal, commit), signature) ? seal : undefined;
+  return key !== undefined && isSignedBy(key, signedText(seal, commit), signature)
+    ? { ...seal, key: key.id }
+    : undefined;
 }
 
 export function compareSeals(one: Seal, other: Seal): number {

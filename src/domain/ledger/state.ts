@@ -32,6 +32,8 @@ export interface Head {
   began: string | null;
   cursors: Cursors;
   attempts: OpenAttempt[];
+  /** The hashes that the last recovery recorded as lost. */
+  lost?: string[];
 }
 
 /** A flag's or segment's observed state, and what later decisions need of its past. */

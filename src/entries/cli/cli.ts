@@ -14,6 +14,7 @@ import { addInit } from "./commands/init.ts";
 import { addMcp } from "./commands/mcp.ts";
 import { addPropose } from "./commands/propose.ts";
 import { addRead } from "./commands/read.ts";
+import { addRecover } from "./commands/recover.ts";
 import { addUpkeep } from "./commands/upkeep.ts";
 import { Console, type Terminal } from "./console.ts";
 
@@ -37,7 +38,8 @@ export async function runCli(argv: readonly string[], terminal: Terminal): Promi
     )
     .on("option:json", () => (console.json = true))
     .on("option:repository", (where: string) => (console.repository = where));
-  for (const add of [addInit, addRead, addPropose, addCheck, addApply, addAudit, addUpkeep]) add(program, console);
+  for (const add of [addInit, addRead, addPropose, addCheck, addApply, addAudit, addUpkeep, addRecover])
+    add(program, console);
   addMcp(program, console);
   addCompare(program, console);
   addDemo(program, console, runCli);

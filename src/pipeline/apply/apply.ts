@@ -1,6 +1,8 @@
 import { identityOf } from "../../domain/decide/decision.ts";
+import { finalOutcome } from "../../domain/decide/rollback.ts";
 import { indexId } from "../../domain/ledger/reduce.ts";
 import type { Result } from "../../domain/ledger/result.ts";
+import type { Policy } from "../../domain/policy/policy.ts";
 import { orError } from "../concurrently.ts";
 import { LedgerWriter } from "../ledger/writer.ts";
 import { emptyDirectory } from "../people.ts";
@@ -9,7 +11,8 @@ import { assertForge, lastPolicyOf, policyOf, unloadable, type View } from "../s
 import { announce, refreshCards } from "./announce.ts";
 import { reportOpen, settleAbandoned } from "./attempts.ts";
 import { readBacklog, type Backlog } from "./backlog.ts";
-import { applyInOrder, applySwitchOffs, leavePending } from "./merged.ts";
+import { applyBatch } from "./batch.ts";
+import { applyInOrder, leavePending, switchOffsIn } from "./merged.ts";
 import type { Run } from "./run.ts";
 import { recordUnmerged } from "./unmerged.ts";
 
@@ -35,39 +38,42 @@ export async function apply(ports: Ports): Promise<ApplyReport> {
   const step = async (work: () => Promise<void>) => {
     const failure = await orError(work);
     if (failure instanceof Error) run.errors.push(failure.message);
-    return !(failure instanceof Error);
+    return failure;
   };
 
-  const drained = await step(async () => {
-    await settleAbandoned(run);
-    // A lone arrival has nothing to go ahead of, and so takes one push.
-    if (backlog.arrivals.length > 1 || !view.policy.ok) await applySwitchOffs(run, backlog, policy);
-    if (view.policy.ok) return applyInOrder(run, backlog, policy);
-    return waitForPolicy(run, backlog, unloadable(view.policy.findings));
-  });
-  if (drained) await step(() => reportOpen(run));
+  const stop = await step(() => drain(run, view, backlog, policy));
+  if (stop) await step(() => leaveTheRest(run, view, backlog, stop.message));
+  else await step(() => reportOpen(run));
   const forge = await orError(() => ports.forge());
   if (forge instanceof Error) run.errors.push(forge.message);
   else if (forge.pullRequests !== undefined) {
     const { pullRequests } = forge;
     await announce(run, pullRequests, run.results);
     const announced = run.results.length;
-    if (drained) await step(() => refreshCards(run, pullRequests));
-    if (drained) await step(() => recordUnmerged(run, pullRequests, policy));
+    if (!stop) await step(() => refreshCards(run, pullRequests));
+    if (!stop) await step(() => recordUnmerged(run, pullRequests, policy));
     await announce(run, pullRequests, run.results.slice(announced));
   }
   return { results: run.results, errors: run.errors, alarms: writer.alarms };
 }
 
-async function waitForPolicy(run: Run, { arrivals }: Backlog, cause: Error): Promise<never> {
-  const { ledger } = await run.writer.view();
-  const all = arrivals.flatMap(({ submissions }) => submissions);
-  const idOf = (submission: (typeof all)[number]) => indexId(identityOf(submission).id, submission.path);
-  await ledger.loadRequests(all.map(idOf));
-  leavePending(
-    run,
-    { submissions: all.filter((each) => ledger.state.request(idOf(each))?.owner === undefined) },
-    cause.message,
-  );
-  throw cause;
+async function drain(run: Run, view: View, backlog: Backlog, policy: Policy): Promise<void> {
+  // A lone arrival has nothing to go ahead of, and so takes one push.
+  const hurry = backlog.arrivals.length > 1 || view.ledger.state.head.attempts.length > 0 || !view.policy.ok;
+  const { builtin = [], outside = [] } = hurry ? await switchOffsIn(run, backlog, policy) : {};
+  // These need no provider, so one that hangs cannot keep them waiting.
+  for (const batch of builtin) await applyBatch(run, batch);
+  await settleAbandoned(run);
+  for (const batch of outside) await applyBatch(run, batch);
+  if (!view.policy.ok) throw unloadable(view.policy.findings);
+  await applyInOrder(run, backlog, policy);
+}
+
+/** Names every change that a run which had to stop leaves waiting. */
+async function leaveTheRest(run: Run, { ledger }: View, { arrivals }: Backlog, cause: string): Promise<void> {
+  const reported = new Set(run.results.map(({ path }) => path));
+  const rest = arrivals.flatMap(({ submissions }) => submissions).filter(({ path }) => !reported.has(path));
+  const idOf = (submission: (typeof rest)[number]) => indexId(identityOf(submission).id, submission.path);
+  await ledger.loadRequests(rest.map(idOf));
+  leavePending(run, { submissions: rest.filter((each) => !finalOutcome(ledger.state, idOf(each))) }, cause);
 }

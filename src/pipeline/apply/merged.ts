@@ -1,27 +1,34 @@
 import { sameJson } from "../../domain/canonical-json.ts";
 import type { Plan } from "../../domain/decide/decide.ts";
 import { couldNotTell, findingsIn, type Decision } from "../../domain/decide/decision.ts";
+import type { Proposal } from "../../domain/decide/world.ts";
 import { isOutside, type Policy } from "../../domain/policy/policy.ts";
 import { maySwitchOff } from "../../domain/urgency.ts";
 import { requestsIn } from "../submissions.ts";
 import type { View } from "../survey.ts";
 import { claimsIn, trace, type Arrival, type Backlog } from "./backlog.ts";
-import { applyBatch, batchesOf, undecidedResult } from "./batch.ts";
+import { applyBatch, batchesOf, undecidedResult, type Batch } from "./batch.ts";
 import type { Run } from "./run.ts";
 
 /** An idle run commits nothing until the default branch is this far past the cursor. */
 const MAX_CURSOR_LAG = 50;
 
 /** Switch-offs are traced, decided and published before anything else is even looked up. */
-export async function applySwitchOffs(run: Run, backlog: Backlog, policy: Policy): Promise<void> {
+export async function switchOffsIn(
+  { ports }: Run,
+  backlog: Backlog,
+  policy: Policy,
+): Promise<{ builtin?: Batch[]; outside?: Batch[] }> {
   const urgent = backlog.arrivals.filter(({ submissions }) => requestsIn(submissions).some(maySwitchOff));
-  if (urgent.length === 0) return;
-  const [proposals, claims] = await Promise.all([trace(run.ports, backlog, urgent), claimsIn(run.ports, backlog)]);
-  const isBuiltin = ({ submissions }: (typeof proposals)[number]) =>
+  if (urgent.length === 0) return {};
+  const [traced, claims] = await Promise.all([trace(ports, backlog, urgent), claimsIn(ports, backlog)]);
+  const batchOf = (proposals: Proposal[]): Batch => ({ proposals, claims, record: "switch-offs" });
+  const isBuiltin = ({ submissions }: Proposal) =>
     !requestsIn(submissions).some(({ target }) => isOutside(policy, target));
-  // A provider that hangs must not keep a built-in switch-off waiting.
-  const batches = [proposals.filter(isBuiltin), ...proposals.filter((each) => !isBuiltin(each)).map((each) => [each])];
-  for (const batch of batches) await applyBatch(run, { proposals: batch, claims, record: "switch-offs" });
+  return {
+    builtin: [batchOf(traced.filter(isBuiltin))],
+    outside: traced.filter((each) => !isBuiltin(each)).map((each) => batchOf([each])),
+  };
 }
 
 /** Everything that is left, in merge order. What cannot be told stays in the ledger's pending list. */

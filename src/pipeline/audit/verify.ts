@@ -48,6 +48,7 @@ export async function verifyLedger(ports: Ports, { head }: { head?: string }): P
       ? []
       : witnesses.map(({ seq, hash }) => [hash, `A result comment quotes entry ${seq} with the hash ${hash}`]),
   );
+  for (const hash of ledger instanceof Error ? [] : (ledger.state.head.lost ?? [])) unseen.delete(hash);
   if (head !== undefined) unseen.set(head.toLowerCase(), `--head is ${head}`);
   const quoted = unseen.size;
 

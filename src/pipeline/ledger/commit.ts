@@ -10,6 +10,7 @@ import { emptyPublished, publishedText, republished } from "../../domain/ledger/
 import { sealTrailer } from "../../domain/ledger/seal.ts";
 import { parseSigned, type LedgerState } from "../../domain/ledger/state.ts";
 import { KEYS_PATH } from "../../domain/paths.ts";
+import { all, environmentsOf, type Policy } from "../../domain/policy/policy.ts";
 import { placeKey, type Place } from "../../domain/target.ts";
 import { isoTime } from "../../domain/time.ts";
 import { keyAt, publishedPath, type PublishedFile } from "../../runtime/published.ts";
@@ -23,6 +24,10 @@ export interface Publication extends Place {
   provider: string;
 }
 
+export function everywhere(policy: Policy): Publication[] {
+  return environmentsOf(policy).map((each) => ({ ...each, provider: each.provider.type }));
+}
+
 type Writer = Pick<Ports, "repository" | "signer" | "clock">;
 
 /**
@@ -33,7 +38,7 @@ export async function writeLedgerCommit(
   ports: Writer,
   ledger: Ledger,
   draft: LedgerState,
-  also: Publication[] = [],
+  { also = [], parents = all(ledger.at.tip) }: { also?: Publication[]; parents?: string[] } = {},
 ): Promise<string> {
   const { head, entries } = draft;
   const signer = await ports.signer();
@@ -52,7 +57,6 @@ export async function writeLedgerCommit(
     ...(await publishedFiles(ledger, draft, { also, signer, at: isoTime(ports.clock()) })),
   ]);
   const tree = await ports.repository.writeTree(ledger.at.commit, files);
-  const parents = ledger.at.tip === null ? [] : [ledger.at.tip];
   const seal = {
     ledger: head.ledger,
     epoch: head.epoch,

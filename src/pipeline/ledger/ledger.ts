@@ -1,4 +1,5 @@
 import { CannotTell } from "../../domain/cannot-tell.ts";
+import { activeKeys } from "../../domain/ledger/keys.ts";
 import {
   flowsPath,
   HEAD_PATH,
@@ -24,7 +25,7 @@ export interface LedgerAt {
   tip: string | null;
   /** The last signed commit. Nothing else is ever read. */
   commit: string | null;
-  seal: Seal;
+  seal: Seal & { key?: string };
   foreign: CommitObject[];
 }
 
@@ -109,15 +110,20 @@ export async function openLedger(repository: Repository, tip: string | null, key
     const fix = `Push it from where init ran: git push origin ${LEDGER_BRANCH}. If it was deleted, see flagwright recover --help.`;
     throw new CannotTell(`There is no branch ${LEDGER_BRANCH}. ${fix}`);
   }
-  const { signed, foreign } = await signedTip(repository, tip, keys);
+  const { signed, foreign } = await signedTip(repository, tip, activeKeys(keys));
   if (signed === undefined) {
     throw new CannotTell(
       `No commit of ${LEDGER_BRANCH} is signed by a key of this ledger. See flagwright recover --help.`,
     );
   }
-  const [text = ""] = await readTexts(repository, signed.commit.id, [HEAD_PATH]);
+  return ledgerAt(repository, { keys, tip, commit: signed.commit.id, seal: signed.seal, foreign });
+}
+
+/** `at.commit` must have been verified. */
+export async function ledgerAt(repository: Repository, at: LedgerAt & { commit: string }): Promise<Ledger> {
+  const [text = ""] = await readTexts(repository, at.commit, [HEAD_PATH]);
   const head = parseSigned<Head>(text);
   if ((head.format as number) !== 1)
     throw new CannotTell("The ledger was written by a newer Flagwright. Upgrade this one.");
-  return new Ledger(repository, { keys, tip, commit: signed.commit.id, seal: signed.seal, foreign }, head);
+  return new Ledger(repository, at, head);
 }

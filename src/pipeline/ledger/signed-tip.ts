@@ -1,11 +1,16 @@
-import { compareSeals, verifiedSeal, type Seal } from "../../domain/ledger/seal.ts";
+import { compareSeals, verifiedSeal, type VerifiedSeal } from "../../domain/ledger/seal.ts";
 import type { LedgerKeys } from "../../runtime/published.ts";
 import type { CommitObject, Repository } from "../ports/repository.ts";
 
 const MAX_FOREIGN_COMMITS = 10_000;
 
+export interface Signed {
+  commit: CommitObject;
+  seal: VerifiedSeal;
+}
+
 export interface SignedTip {
-  signed?: { commit: CommitObject; seal: Seal };
+  signed?: Signed;
   /** The commits on top of it that no key of the ledger made, newest first. */
   foreign: CommitObject[];
 }

@@ -11,6 +11,8 @@ const MAX_LOST_PUSHES = 40;
 /** Past this a view is read again before it is decided on, so that a revocation is seen. */
 const VIEW_LIFETIME_MS = 10_000;
 
+const pause = (ms: number) => new Promise<void>((resolve) => setTimeout(resolve, ms));
+
 export interface Step<Value> {
   /** A fork of the view's ledger state. It is committed if it has entries, or its cursors moved. */
   draft: LedgerState;
@@ -45,7 +47,7 @@ export class LedgerWriter {
       const idle = draft.entries.length === 0 && draft.head.cursors === view.ledger.state.head.cursors;
       if (idle || (await this.#commit(view, draft))) return value;
       // Spread out, or the same runs collide again.
-      await new Promise((resolve) => setTimeout(resolve, Math.random() * Math.min(50 * ++lost, 1000)));
+      await (this.#ports.pause ?? pause)(Math.random() * Math.min(50 * ++lost, 1000));
     }
     throw new CannotTell(`Other runs moved ${LEDGER_BRANCH} first, ${MAX_LOST_PUSHES} times in a row.`);
   }
@@ -57,6 +59,13 @@ export class LedgerWriter {
   }
 
   async #commit({ ledger }: View, draft: LedgerState): Promise<boolean> {
+    const [{ id }, { key }] = [await this.#ports.signer(), ledger.at.seal];
+    // Otherwise a new key would vouch for whatever a leaked one had signed, and an old one could sign past its end.
+    if (id !== key) {
+      throw new CannotTell(
+        `The ledger's tip is signed by the key ${key}, and this run has ${id}. Set FLAGWRIGHT_LEDGER_KEY to the key in use, or see flagwright recover --help.`,
+      );
+    }
     this.#view = undefined;
     return this.#ports.repository.push(
       LEDGER_BRANCH,

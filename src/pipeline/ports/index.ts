@@ -23,6 +23,8 @@ export interface Ports {
   /** Throws `CannotTell` where there is no ledger key. */
   signer(): Promise<Signer>;
   clock: Clock;
+  /** Waits by `clock`, where that is not the system's. */
+  pause?: (ms: number) => Promise<void>;
   /** The credentials that this process holds, to keep out of every record. */
   secrets: string[];
   progress(message: string): void;
