@@ -23,12 +23,22 @@ export async function survey(ports: Pick<Ports, "repository" | "clock" | "progre
   const readAtMs = ports.clock();
   const tips = given ?? (await repository.sync());
   const [policy, ledger] = await Promise.all([
-    policyAt(repository, tips.main),
+    policyAtTip(repository, tips.main),
     keysAt(repository, tips.main).then((keys) => openLedger(repository, tips.ledger, keys)),
   ]);
   if (ledger.at.foreign.length > 0)
     ports.progress(`The ledger branch has unsigned commits, which are ignored. Run flagwright audit verify.`);
   return { main: tips.main ?? "", policy, ledger, readAtMs };
+}
+
+const lastPolicies = new WeakMap<Repository, { main: string | null; policy: Parsed<Policy> }>();
+
+/** A run looks again after each push, and mostly finds the default branch where it was. */
+async function policyAtTip(repository: Repository, main: string | null): Promise<Parsed<Policy>> {
+  const last = lastPolicies.get(repository);
+  const policy = last?.main === main ? last.policy : await policyAt(repository, main);
+  lastPolicies.set(repository, { main, policy });
+  return policy;
 }
 
 export async function keysAt(repository: Repository, main: string | null): Promise<LedgerKeys> {

@@ -59,7 +59,7 @@ function byOwner(decision: Decision, id: string, { state, claims }: World): Deci
   const { proposal, submission } = decision;
   const owner = state.request(id)?.owner;
   if (owner === undefined) {
-    const first = claims.get(id) ?? submission.path;
+    const first = (submission.gone ? undefined : claims.get(id)) ?? submission.path;
     if (first === submission.path || proposal.submissions.some(({ path }) => path === first)) return undefined;
     return pending(decision, `${first} was merged first with this id, and has no result yet.`);
   }

@@ -6,7 +6,7 @@ import type { Authorization, Body, Intent, Outcome } from "../ledger/entry.ts";
 import { BUILTIN, nextRevision } from "../ledger/observe.ts";
 import type { LedgerState } from "../ledger/state.ts";
 import { environmentOf } from "../policy/policy.ts";
-import { sameServed, type Snapshot } from "../snapshot.ts";
+import { sameServed, serving, type Snapshot } from "../snapshot.ts";
 import { targetKey } from "../target.ts";
 import { identityOf, type Decision } from "./decision.ts";
 import { submissionKey } from "./identity.ts";
@@ -21,10 +21,19 @@ export function liveFor(world: World, { request }: Change): Live | undefined {
 
 /** The state that a change leaves where no outside provider has to be asked. */
 export function written(change: Change, state: LedgerState, live: Live | undefined): Snapshot {
-  if (live !== undefined) return change.after;
   const current = state.snapshot(change.request.target);
+  // Its pull request's change of metadata stands alone, and may have been refused or not be recorded yet.
+  const keepsMetadata = serves(change) && change.before.revision !== null;
+  const after = keepsMetadata ? serving(current, change.after, change.after.revision) : change.after;
+  if (live !== undefined) return after;
   const moves = !sameServed(current, change.after) || change.request.envelope.operation === "retreat_variant";
-  return { ...change.after, revision: moves ? nextRevision(current) : current.revision };
+  return { ...after, revision: moves ? nextRevision(current) : current.revision };
+}
+
+/** Not `change.live`, which counts on the pull request's other changes, though they may be refused with this one. */
+function standing({ request }: Change, state: LedgerState, live: Live | undefined): Snapshot {
+  const known = state.snapshot(request.target);
+  return live === undefined ? known : serving(known, live.served, live.revision);
 }
 
 /** The ledger entry for a decision, if it gets one. An outside write gets its attempt. */
@@ -52,7 +61,7 @@ export function bodyFor(decision: Decision, world: World): Body | undefined {
     execution: "not_attempted",
     provider_request_id: null,
     closed_by: proposal.closedBy?.id,
-    observed: change === undefined ? null : { ...change.live, read_at },
+    observed: change === undefined ? null : { ...standing(change, world.state, live), read_at },
   };
   if (verdict !== "write") return { ...outcome, status: verdict };
   if (change === undefined) return undefined;
