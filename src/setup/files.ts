@@ -1,71 +1,78 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { ownersOf, parseCodeowners } from "../domain/approval/codeowners.ts";
-import { CODEOWNERS_PATHS, POLICY_PATH } from "../domain/paths.ts";
+import { parseCodeowners, type Codeowners } from "../domain/approval/codeowners.ts";
+import { CannotTell } from "../domain/cannot-tell.ts";
+import { CODEOWNERS_PATHS } from "../domain/paths.ts";
+import type { Policy } from "../domain/policy/policy.ts";
 import { editorSchemas } from "../domain/schemas.ts";
 import { textOf } from "../pipeline/files.ts";
 import type { Workspace } from "../pipeline/ports/workspace.ts";
-import { ACTION_FOLDER, WORKFLOW_PATH } from "./templates/workflow.ts";
+import { MAX_FILE_BYTES } from "./installed.ts";
+import { unownedIn } from "./owners.ts";
+import { workflowTokens } from "./provider-tokens.ts";
+import { INSTRUCTIONS_PATH, instructionsTemplate } from "./templates/instructions.ts";
+import { ACTION_FOLDER, WORKFLOW_PATH, workflowTemplate } from "./templates/workflow.ts";
 
-const MAX_BYTES = 16 * 1024 * 1024;
 const BUNDLE = "dist/action/main.mjs";
 
-export async function firstText(
-  workspace: Workspace,
-  paths: readonly string[],
-): Promise<{ path: string; text: string } | undefined> {
+export interface TextFile {
+  path: string;
+  text: string;
+}
+
+export async function firstText(workspace: Workspace, paths: readonly string[]): Promise<TextFile | undefined> {
   for (const path of paths) {
-    const text = textOf(await workspace.read(path, MAX_BYTES));
-    if (text !== undefined) return { path, text };
+    const content = await workspace.read(path, MAX_FILE_BYTES);
+    const text = textOf(content);
+    if (text !== undefined && !text.includes("\0")) return { path, text };
+    // Taken for missing, it would be written over.
+    if (content !== undefined)
+      throw new CannotTell(`${path} is a link, a folder, too large or not UTF-8. Make it a plain text file.`);
   }
   return undefined;
 }
 
-export function schemaFiles(): [string, string][] {
-  return Object.entries(editorSchemas()).map(([name, schema]) => [
+/** The files that come with a version of Flagwright. */
+export async function versionedFiles(
+  policy: Policy,
+  { defaultBranch, packageRoot }: { defaultBranch: string; packageRoot: string },
+): Promise<[string, string][]> {
+  const files = Object.entries(editorSchemas()).map(([name, schema]): [string, string] => [
     `policies/schemas/${name}`,
     `${JSON.stringify(schema)}\n`,
   ]);
-}
-
-/** The bundle sits beside action.yml, since many repositories ignore every folder named dist. */
-export async function actionFiles(packageRoot: string): Promise<[string, string][]> {
-  const [manifest, bundle] = await Promise.all([
-    readFile(join(packageRoot, "action.yml"), "utf8"),
-    readFile(join(packageRoot, BUNDLE), "utf8"),
-  ]);
+  files.push([INSTRUCTIONS_PATH, instructionsTemplate(Object.keys(policy.projects)[0] ?? "project")]);
+  if (policy.forge === "git") return files;
+  const packaged = (path: string) => readFile(join(packageRoot, path), "utf8");
   return [
-    [`${ACTION_FOLDER}/action.yml`, manifest.replace(BUNDLE, "main.mjs")],
-    [`${ACTION_FOLDER}/main.mjs`, bundle],
+    ...files,
+    [WORKFLOW_PATH, workflowTemplate(defaultBranch, workflowTokens(policy))],
+    // The bundle sits beside action.yml, since many repositories ignore every folder named dist.
+    [`${ACTION_FOLDER}/action.yml`, (await packaged("action.yml")).replace(BUNDLE, "main.mjs")],
+    [`${ACTION_FOLDER}/main.mjs`, await packaged(BUNDLE)],
   ];
 }
 
-/** CODEOWNERS with a line for each guarded path that has no owner yet. Undefined if all have one. */
-export async function codeownersFile(
-  workspace: Workspace,
-  owners: string[],
-  { local }: { local: boolean },
-): Promise<{ path: string; text: string; unowned: string[] } | undefined> {
-  const { path, text } = (await firstText(workspace, CODEOWNERS_PATHS)) ?? {
-    path: local ? "CODEOWNERS" : ".github/CODEOWNERS",
-    text: "",
-  };
-  const current = parseCodeowners(path, text);
-  const probes = {
-    "/changes/": "changes/project/environment/flag/id.json",
-    "/policies/": POLICY_PATH,
-    "/.github/": WORKFLOW_PATH,
-    [`/${path}`]: path,
-  };
-  const unowned = Object.entries(probes).flatMap(([pattern, probe]) =>
-    ownersOf(current, probe).length === 0 ? pattern : [],
+export async function codeownersFile(workspace: Workspace, { local }: { local: boolean }): Promise<TextFile> {
+  return (
+    (await firstText(workspace, CODEOWNERS_PATHS)) ?? { path: local ? "CODEOWNERS" : ".github/CODEOWNERS", text: "" }
   );
-  if (unowned.length === 0) return undefined;
+}
+
+export function parsed({ path, text }: TextFile): Codeowners {
+  return parseCodeowners(path, text);
+}
+
+/** CODEOWNERS with a line for each guarded path that has no owner yet. */
+export function withOwners(file: TextFile, owners: string[]): TextFile {
+  const { path, text } = file;
+  const lines = unownedIn(parsed(file)).map((pattern) => `${pattern} ${owners.join(" ")}`);
   const newline = text.includes("\r\n") ? "\r\n" : "\n";
-  const lines = [
-    "# Flagwright: a merge by an owner of changes/ approves a flag change.",
-    ...unowned.map((pattern) => `${pattern} ${owners.join(" ")}`),
-  ];
+  const added = ["# Flagwright: a merge by an owner of changes/ approves a flag change.", ...lines, ""].join(newline);
+  if (lines.length === 0) return file;
   // At the top, so that every line that someone wrote still has the last word.
-  return { path, text: `${lines.join(newline)}${newline}${text === "" ? "" : newline}${text}`, unowned };
+  const result = { path, text: text === "" ? added : `${added}${newline}${text}` };
+  const [cleared] = unownedIn(parsed(result));
+  if (cleared === undefined) return result;
+  throw new CannotTell(`A line of ${path} with no owner leaves ${cleared} unowned. Give that line an owner.`);
 }

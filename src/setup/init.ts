@@ -1,50 +1,50 @@
 import { randomUUID } from "node:crypto";
-import { basename } from "node:path";
+import { dirname, join } from "node:path";
 import type { Clone } from "../adapters/git/clone.ts";
-import { readKeyFile, writeKeyFile } from "../adapters/git/key-file.ts";
+import { keyFileIn, readKeyFile, writeKeyFile } from "../adapters/git/key-file.ts";
 import { GitRepository } from "../adapters/git/repository.ts";
 import { localTransport } from "../adapters/git/transport.ts";
 import { gitWorkspace } from "../adapters/git/workspace.ts";
 import { CannotTell } from "../domain/cannot-tell.ts";
-import { listed } from "../domain/finding.ts";
 import { generateKey, signerFrom } from "../domain/ledger/keys.ts";
 import { KEYS_PATH, POLICY_PATH, POLICY_PATHS } from "../domain/paths.ts";
 import { loadPolicy } from "../domain/policy/load.ts";
 import type { Policy } from "../domain/policy/policy.ts";
-import { isName } from "../domain/target.ts";
 import { beginLedger } from "../pipeline/begin-ledger.ts";
-import type { Ports } from "../pipeline/ports/index.ts";
-import { described } from "../pipeline/survey.ts";
+import type { Tips } from "../pipeline/ports/repository.ts";
+import { assertForge, described } from "../pipeline/survey.ts";
 import { LEDGER_BRANCH, type LedgerKeys } from "../runtime/published.ts";
 import type { Block } from "../views/page.ts";
-import { actionFiles, codeownersFile, firstText, schemaFiles } from "./files.ts";
-import { nextSteps } from "./next-steps.ts";
-import { workflowTokens } from "./provider-tokens.ts";
-import { INSTRUCTIONS_PATH, instructionsTemplate } from "./templates/instructions.ts";
+import { chooseOwners, choosePolicy, LOCAL_AGENT, type InitOptions, type Interview } from "./choices.ts";
+import { codeownersFile, firstText, parsed, versionedFiles, withOwners, type TextFile } from "./files.ts";
+import { ledgerKeyHere, reachGitHub, type SetupPorts } from "./github.ts";
+import { install, readInstalled, type Installation } from "./installed.ts";
+import { filesBlocks, nextSteps } from "./next-steps.ts";
+import { ownersIn, unownedIn, type Owners } from "./owners.ts";
+import { secure, type Secured } from "./secure.ts";
+import { listedKeys } from "./spare-keys.ts";
 import { policyTemplate } from "./templates/policy.ts";
-import { WORKFLOW_PATH, workflowTemplate } from "./templates/workflow.ts";
+import { WORKFLOW_PATH } from "./templates/workflow.ts";
 
-export interface InitOptions {
-  local?: boolean;
-  project?: string;
-  owner?: string[];
-  agent?: string[];
-  allowSelf?: boolean;
-  provider: string;
-  url?: string;
-}
-
-export interface InitReport {
+export interface InitReport extends Installation {
   forge: "github" | "git";
-  written: string[];
-  /** Files that were there, and are left as they are. */
-  kept: string[];
   ledger: "created" | "kept";
-  next: string[];
-  blocks: Block[];
+  settings: Secured | undefined;
+  next: Block[];
 }
 
-const LOCAL_AGENT = "agent@flagwright.invalid";
+export interface Session extends Pick<Interview, "ask"> {
+  /** The installed package, from which the Action is copied. */
+  packageRoot: string;
+  say: (blocks: Block[]) => void;
+}
+
+interface Written extends Installation {
+  ledger: InitReport["ledger"];
+  policy: Policy;
+  owners: Owners;
+  keys: LedgerKeys;
+}
 
 /** Records in git's own configuration which kind of repository this is. */
 export async function prepareClone(clone: Clone, { local, owner, agent }: InitOptions): Promise<void> {
@@ -66,84 +66,117 @@ export async function prepareClone(clone: Clone, { local, owner, agent }: InitOp
   for (const [name, value] of Object.entries(settings)) await clone.git.run(["config", `flagwright.${name}`, value]);
 }
 
-/** Writes what is missing, and brings the Action and the schemas up to date. */
-export async function init(
-  ports: Ports & { clone: Clone },
-  options: InitOptions & { packageRoot: string },
-): Promise<InitReport> {
-  const { clone, forgeName: forge } = ports;
-  const local = forge === "git";
-  const workspace = gitWorkspace(clone.git);
-  const project =
-    options.project ??
-    (basename(clone.git.cwd)
-      .replace(/[^\w-]+/g, "-")
-      .replace(/^[_-]+/, "")
-      .slice(0, 60) ||
-      "app");
-  if (!isName(project)) throw new CannotTell("A project's name is ASCII letters, digits, _, . and -.");
-  const owners = (options.owner ?? (local ? [clone.user.email ?? ""] : [])).map((owner) =>
-    local || owner.includes("@") ? owner : `@${owner}`,
-  );
-  const codeowners = await codeownersFile(workspace, owners, { local });
-  if (codeowners !== undefined && owners.length === 0) {
-    throw new CannotTell(
-      `Nobody owns ${listed(codeowners.unowned, "or")} yet. Say who approves, as in: flagwright init --owner @your-login`,
-    );
-  }
+/** Writes what is missing, upgrades what nobody has edited, and then sees to GitHub's settings. */
+export async function init(ports: SetupPorts, options: InitOptions, session: Session): Promise<InitReport> {
+  const { repository, clone, env } = ports;
+  const { ask, say, packageRoot } = session;
+  const [tips, github] = await Promise.all([repository.sync(), reachGitHub(ports)]);
+  const interview = { ports, github, options, ask };
+  const { policy, owners, keys, ...files } = await writeFiles(interview, { tips, packageRoot });
+  say(filesBlocks(files, owners));
 
-  const agents = options.agent ?? (local ? [clone.agent ?? LOCAL_AGENT] : []);
-  const choices = {
-    forge,
-    project,
-    provider: options.provider,
-    url: options.url,
-    agents,
-    allowSelf: options.allowSelf === true,
+  const [keysAreLive, workflowIsLive] = (
+    tips.main ? await repository.find(tips.main, [KEYS_PATH, WORKFLOW_PATH]) : []
+  ).map(Boolean);
+  const workflow = (await firstText(gitWorkspace(clone.git), [WORKFLOW_PATH]))?.text ?? "";
+  const plot = {
+    defaultBranch: clone.defaultBranch,
+    policy,
+    owners,
+    workflow,
+    env,
+    ledgerKey: await ledgerKeyHere(ports, keys),
   };
-  const policyFile = (await firstText(workspace, POLICY_PATHS)) ?? { path: POLICY_PATH, text: policyTemplate(choices) };
-  const policy = loaded(policyFile);
-  const theirs: [string, string][] = [
-    [policyFile.path, policyFile.text],
-    [INSTRUCTIONS_PATH, instructionsTemplate(Object.keys(policy.projects)[0] ?? project)],
-  ];
-  if (!local) theirs.push([WORKFLOW_PATH, workflowTemplate(clone.defaultBranch, workflowTokens(policy))]);
-  const ours = [...schemaFiles(), ...(local ? [] : await actionFiles(options.packageRoot))];
-  if (codeowners !== undefined) ours.push([codeowners.path, codeowners.text]);
-  const keys = (await firstText(workspace, [KEYS_PATH])) === undefined ? await newLedger(ports, policy) : undefined;
-  if (keys !== undefined) ours.push([KEYS_PATH, `${JSON.stringify(keys, undefined, 2)}\n`]);
+  const settings = github && (await secure(interview, github, { plot, workflowIsLive: workflowIsLive === true, say }));
 
-  const [written, kept]: [string[], string[]] = [[], []];
-  for (const file of [...theirs, ...ours]) {
-    const [path, text] = file;
-    const there = await firstText(workspace, [path]);
-    const keep = there !== undefined && (theirs.includes(file) || there.text === text);
-    if (!keep) await workspace.write(path, text);
-    (keep ? kept : written).push(path);
-  }
-  const report = { forge, written, kept, ledger: keys === undefined ? ("kept" as const) : ("created" as const) };
-  const blocks = nextSteps({ ...report, clone, policy, owners, now: ports.clock() });
-  return { ...report, next: blocks.flatMap((block) => ("fence" in block ? block.lines : [])), blocks };
+  const paths = [...files.written, ...(keysAreLive ? [] : files.kept)];
+  const status =
+    paths.length === 0
+      ? ""
+      : await clone.git.run(["status", "--porcelain", "-z", "-uall", "--ignored", "--", ...paths]);
+  const uncommitted = paths.filter((path) => status.includes(` ${path}\0`));
+  const next = nextSteps({
+    ...interview,
+    policy,
+    owners,
+    settings,
+    tips,
+    uncommitted,
+    first: !keysAreLive,
+    hasSpare: keys.keys.length > 1,
+  });
+  return { forge: policy.forge, ...files, settings, next };
 }
 
-function loaded({ path, text }: { path: string; text: string }): Policy {
+/** Everything is worked out before anything is written, so that a refusal leaves no half of a set-up. */
+async function writeFiles(
+  interview: Interview,
+  { tips, packageRoot }: { tips: Tips; packageRoot: string },
+): Promise<Written> {
+  const { ports, options } = interview;
+  const { git, gitDir, defaultBranch } = ports.clone;
+  const workspace = gitWorkspace(git);
+  const installed = await readInstalled(workspace);
+  const old = {
+    codeowners: await codeownersFile(workspace, { local: ports.forgeName === "git" }),
+    policy: await firstText(workspace, POLICY_PATHS),
+    keys: await firstText(workspace, [KEYS_PATH]),
+  };
+  const unowned = unownedIn(parsed(old.codeowners));
+  const codeowners =
+    unowned.length === 0 ? old.codeowners : withOwners(old.codeowners, await chooseOwners(interview, unowned));
+  const policyFile = old.policy ?? {
+    path: POLICY_PATH,
+    text: policyTemplate(await choosePolicy(interview, ownersIn(parsed(codeowners)))),
+  };
+  const policy = loaded(policyFile);
+  assertForge(ports, policy);
+  if (options.owner && !unowned.includes("/changes/"))
+    ports.progress(`${codeowners.path} already says who approves, so --owner does not change that.`);
+  if (
+    old.policy &&
+    (options.project ?? options.agent ?? options.allowSelf ?? options.url ?? options.provider !== "builtin")
+  )
+    ports.progress(`${policyFile.path} is yours to edit, so no option changes it.`);
+  const files = await versionedFiles(policy, { defaultBranch, packageRoot });
+  const keys = old.keys ? await listedKeys(ports.clone) : await newLedger(ports, policy, tips);
+
+  const theirs: [TextFile, TextFile | undefined][] = [
+    [old.keys ?? { path: KEYS_PATH, text: `${JSON.stringify(keys, undefined, 2)}\n` }, old.keys],
+    [policyFile, old.policy],
+    [codeowners, old.codeowners],
+  ];
+  const [written, kept]: [string[], string[]] = [[], []];
+  for (const [file, before] of theirs) {
+    if (file !== before) await workspace.write(file.path, file.text);
+    (file === before ? kept : written).push(file.path);
+  }
+  const ours = await install(workspace, installed, { files, aside: join(dirname(keyFileIn(gitDir)), "upgrade") });
+  return {
+    written: [...written, ...ours.written],
+    kept: [...kept, ...ours.kept],
+    behind: ours.behind,
+    ledger: old.keys ? "kept" : "created",
+    policy,
+    owners: ownersIn(parsed(codeowners), policy),
+    keys,
+  };
+}
+
+function loaded({ path, text }: TextFile): Policy {
   const policy = loadPolicy(path, new TextEncoder().encode(text));
   if (!policy.ok) throw new CannotTell(described(policy.findings));
   return policy.value;
 }
 
 /** The ledger starts as a local branch. With GitHub, pushing it is one of the printed steps. */
-async function newLedger(
-  { repository: remote, clone, clock }: Ports & { clone: Clone },
-  policy: Policy,
-): Promise<LedgerKeys> {
+async function newLedger({ clone, clock }: SetupPorts, policy: Policy, tips: Tips): Promise<LedgerKeys> {
   const { git, gitDir, defaultBranch } = clone;
   const repository = new GitRepository(git, { transport: localTransport(git), defaultBranch, clock });
   try {
-    const tips = await remote.sync();
     if (tips.ledger !== null || (await repository.lastTips()).ledger !== null) {
       throw new CannotTell(
-        `There is a branch ${LEDGER_BRANCH}, but no ${KEYS_PATH} here. Restore that file, or delete the branch if it was never used.`,
+        `There is a branch ${LEDGER_BRANCH}, but no ${KEYS_PATH} here. Pull or restore that file, or delete the branch if it was never used.`,
       );
     }
     if ((await readKeyFile(gitDir)) === undefined) await writeKeyFile(gitDir, generateKey());

@@ -1,10 +1,17 @@
 import { existsSync } from "node:fs";
-import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 
 /** Inside `.git/`, where it cannot be committed. */
 export function keyFileIn(gitDir: string): string {
   return join(gitDir, "flagwright", "ledger-key");
+}
+
+/** The key and its spares. */
+export async function keyFilesIn(gitDir: string): Promise<string[]> {
+  const folder = dirname(keyFileIn(gitDir));
+  const names = existsSync(folder) ? await readdir(folder) : [];
+  return names.map((name) => join(folder, name)).filter((file) => file.startsWith(keyFileIn(gitDir)));
 }
 
 export async function readKeyFile(gitDir: string): Promise<string | undefined> {

@@ -10,6 +10,7 @@ import { addAudit } from "./commands/audit.ts";
 import { addCheck } from "./commands/check.ts";
 import { addCompare } from "./commands/compare.ts";
 import { addDemo } from "./commands/demo.ts";
+import { addDoctor } from "./commands/doctor.ts";
 import { addInit } from "./commands/init.ts";
 import { addMcp } from "./commands/mcp.ts";
 import { addPropose } from "./commands/propose.ts";
@@ -42,6 +43,7 @@ export async function runCli(argv: readonly string[], terminal: Terminal): Promi
     add(program, console);
   addMcp(program, console);
   addCompare(program, console);
+  addDoctor(program, console);
   addDemo(program, console, runCli);
 
   try {

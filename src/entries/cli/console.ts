@@ -19,6 +19,8 @@ export interface Terminal {
   out(text: string): void;
   err(text: string): void;
   colour: boolean;
+  /** Absent unless a person is at the terminal. */
+  ask?: (question: string) => Promise<string>;
   /** The installed package, from which `init` copies the Action. */
   packageRoot: string;
 }

@@ -1,4 +1,5 @@
 import { fileURLToPath } from "node:url";
+import { askOnTerminal } from "./ask.ts";
 import { runCli } from "./cli.ts";
 
 async function main({ env, stdout, stderr }: NodeJS.Process): Promise<void> {
@@ -14,6 +15,7 @@ async function main({ env, stdout, stderr }: NodeJS.Process): Promise<void> {
     out: (text) => stdout.write(text),
     err: (text) => stderr.write(text),
     colour: stdout.isTTY && stdout.hasColors(),
+    ask: stdout.isTTY && process.stdin.isTTY ? askOnTerminal : undefined,
     // From dist/cli/program/.
     packageRoot: fileURLToPath(new URL("../../..", import.meta.url)),
   });

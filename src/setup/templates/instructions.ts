@@ -16,6 +16,8 @@ A flag change is a production write. You propose it, and a code owner approves i
    A switch-off (\`--off\`) needs only \`--reason\`. Add \`--session ID\` if FLAGWRIGHT_SESSION is not set.
 3. Follow it: \`flagwright status ID --wait\`. Only \`applied\` and \`no_change\` are success.
 
+An agent that speaks MCP can do the same through \`flagwright mcp\`.
+
 - On \`stale\`, look at the new state and decide again. Do not just repeat the request.
 - On \`needs_review\`, \`unverified\` or \`diverged\`, stop and tell a person.
 - To undo a change: \`flagwright rollback ID --pr\`. Deleting or reverting its file undoes nothing.

@@ -5,10 +5,16 @@ export interface PolicyChoices {
   url?: string;
   agents: string[];
   allowSelf: boolean;
+  teams: [team: string, members: string[]][];
 }
 
-export function policyTemplate({ forge, project, provider, url, agents, allowSelf }: PolicyChoices): string {
+export function policyTemplate({ forge, project, provider, url, agents, allowSelf, teams }: PolicyChoices): string {
   const quoted = JSON.stringify;
+  const list = (items: string[]) => `[${items.map((item) => quoted(item)).join(", ")}]`;
+  const members = teams.map(([team, logins]) => `  ${team}: ${list(logins)}\n`).join("");
+  const teamsSection =
+    members &&
+    `# A workflow's token cannot read teams. flagwright doctor compares this with GitHub.\nteams:\n${members}\n`;
   return `# yaml-language-server: $schema=schemas/policy.schema.json
 # Whatever this file does not allow is refused.
 forge: ${forge}
@@ -22,7 +28,7 @@ projects:
 
 proposers:
   agent:
-    identities: [${agents.map((agent) => quoted(agent)).join(", ")}]
+    identities: ${list(agents)}
     allow:
       - flags: ["${project}/*/*"]
         operations: ["*"]
@@ -48,7 +54,7 @@ rules:
     when: { tag: [payments, auth, data_retention] }
     high_risk: true
 
-approval:
+${teamsSection}approval:
   allow_self: ${allowSelf}
 
 expiry:

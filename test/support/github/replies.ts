@@ -52,7 +52,8 @@ export function repositoryReply(state: State, fullName = state.repository) {
     clone_url: `${state.url}/${fullName}.git`,
     default_branch: state.defaultBranch,
     fork: fullName !== state.repository,
-    private: true,
+    private: state.settings.private,
+    ssh_url: `git@127.0.0.1:${fullName}.git`,
     has_issues: true,
   };
 }

@@ -4,9 +4,12 @@ import { issueRoutes } from "./issue-routes.ts";
 import { pullRoutes } from "./pull-routes.ts";
 import { repositoryRoutes } from "./repository-routes.ts";
 import { type Call, found, Refusal, type Route } from "./route.ts";
+import { secretRoutes } from "./secret-routes.ts";
+import { settingsRoutes } from "./settings-routes.ts";
 import { hasScope, type State } from "./state.ts";
 
 export const routes = [...pullRoutes, ...issueRoutes, ...repositoryRoutes];
+export const setupRoutes = [...settingsRoutes, ...secretRoutes];
 
 interface Reply {
   status: number;
@@ -30,7 +33,7 @@ export async function serveRest(state: State, request: IncomingMessage, bytes: B
       const call = { state, user, params, query, body };
       const result = await admitted(found(route), call).answer(call);
       if (Array.isArray(result)) return pageOf(result, url, state.faults.pageSize, found(route));
-      return { status: method === "POST" ? 201 : 200, body: result };
+      return { status: route?.status ?? (method === "POST" ? 201 : 200), body: result };
     } catch (error) {
       if (error instanceof Refusal) return errorReply(error.status, error.message);
       throw error;
@@ -50,7 +53,7 @@ export async function serveRest(state: State, request: IncomingMessage, bytes: B
 }
 
 function routeFor(line: string) {
-  for (const route of routes) {
+  for (const route of [...routes, ...setupRoutes]) {
     const match = new RegExp(`^${route.name.replaceAll(/\{(\w+)\}/g, "(?<$1>[^/]+)")}$`).exec(line);
     const params = Object.entries(match?.groups ?? {}).map(([key, value]) => [key, decodeURIComponent(value)]);
     if (match) return { route, params: Object.fromEntries(params) };
@@ -65,6 +68,7 @@ function admitted(route: Route, { state, user, params }: Call) {
   if (own ? user.permission === "none" : !(visibleFork && route.name.endsWith("/activity"))) {
     throw new Refusal(404, "Not Found");
   }
+  if (route.admin && user.permission !== "admin") throw new Refusal(403, "Must have admin rights to Repository.");
   const level = route.name.startsWith("GET") ? "read" : "write";
   if (route.scopes?.every((scope) => !hasScope(user, scope, level))) {
     throw new Refusal(403, "Resource not accessible by integration");
@@ -72,14 +76,15 @@ function admitted(route: Route, { state, user, params }: Call) {
   return route;
 }
 
-function pageOf(items: { id?: number }[], url: URL, limit: number, { cursors }: Route): Reply {
+function pageOf(items: { id?: number }[], url: URL, limit: number, { cursors, wrapped }: Route): Reply {
   const { per_page = "30", page = "1", after } = Object.fromEntries(url.searchParams);
   const size = Math.min(+per_page, limit);
   const start = cursors ? items.findIndex(({ id }) => String(id) === after) + 1 : (+page - 1) * size;
   const body = items.slice(start, start + size);
   const next = new URL(url);
   next.searchParams.set(cursors ? "after" : "page", String(cursors ? body.at(-1)?.id : +page + 1));
-  return { status: 200, body, headers: start + size < items.length ? { link: `<${next.href}>; rel="next"` } : {} };
+  const headers = start + size < items.length ? { link: `<${next.href}>; rel="next"` } : undefined;
+  return { status: 200, body: wrapped ? { total_count: items.length, [wrapped]: body } : body, headers };
 }
 
 function takeFailure(state: State, line: string) {

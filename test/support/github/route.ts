@@ -15,6 +15,12 @@ export interface Route {
   scopes?: (keyof Scopes)[];
   /** Pages go by `after` cursors, not by number. */
   cursors?: boolean;
+  /** Only an admin of the repository may call it. */
+  admin?: boolean;
+  /** Of a success, where it is not 201 for POST and 200 otherwise. */
+  status?: number;
+  /** A page is an object with `total_count` and this key. */
+  wrapped?: string;
   /** An array is cut into pages. */
   answer(call: Call): unknown;
 }

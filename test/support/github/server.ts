@@ -73,6 +73,8 @@ export async function startGitHub(options: GitHubOptions = {}) {
     gitDir: state.git.path,
     /** Switches: see `faults.ts`. */
     faults: state.faults,
+    /** Rulesets, environments, secrets and the like, to read or to edit as an admin would: see `settings.ts`. */
+    settings: state.settings,
     /** Every REST request so far, as `{ method, path, status, login, body }`. Empty it with `splice(0)`. */
     requests: state.requests,
     /** Every move of a branch, oldest first, as `{ repository, branch, before, after, type, by, at }`. */

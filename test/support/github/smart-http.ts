@@ -1,4 +1,5 @@
-import { mkdir, writeFile } from "node:fs/promises";
+import { existsSync, writeFileSync } from "node:fs";
+import { mkdir } from "node:fs/promises";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { join } from "node:path";
 import { NO_COMMIT } from "./bare-repository.ts";
@@ -30,6 +31,7 @@ export async function serveGit(state: State, request: IncomingMessage, body: Buf
     return response.writeHead(403, { "content-type": "text/plain" }).end(denial);
   }
 
+  const refused = () => [...state.faults.refusedRefs, ...state.settings.refsClosedTo(user)];
   const backend = () =>
     state.git.run(["http-backend"], body, {
       GIT_PROJECT_ROOT: state.git.path,
@@ -42,8 +44,9 @@ export async function serveGit(state: State, request: IncomingMessage, body: Buf
       CONTENT_LENGTH: String(body.length),
       HTTP_CONTENT_ENCODING: request.headers["content-encoding"],
       GIT_PROTOCOL: request.headers["git-protocol"],
-      REFUSED_REFS: state.faults.refusedRefs.join(" "),
+      REFUSED_REFS: refused().join(" "),
     });
+  if (pushing) await installRuleset(state);
   const output = await (path === "/git-receive-pack" ? receive(state, user.login, backend) : backend());
 
   const split = output.indexOf("\r\n\r\n");
@@ -58,7 +61,6 @@ async function receive(state: State, by: string, backend: () => Promise<Buffer>)
   await beforeNextPush?.();
 
   return state.inTurn(async () => {
-    if (state.faults.refusedRefs.length > 0) await installRuleset(state);
     const old = await state.git.branches();
     const output = await backend();
     const current = await state.git.branches();
@@ -72,5 +74,6 @@ async function receive(state: State, by: string, backend: () => Promise<Buffer>)
 
 async function installRuleset(state: State) {
   await mkdir(join(state.git.path, "hooks"), { recursive: true });
-  await writeFile(join(state.git.path, "hooks", "update"), RULESET_HOOK, { mode: 0o755 });
+  const hook = join(state.git.path, "hooks", "update");
+  if (!existsSync(hook)) writeFileSync(hook, RULESET_HOOK, { mode: 0o755 });
 }

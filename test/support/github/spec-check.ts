@@ -47,7 +47,7 @@ function load(folder: string) {
     const unknownKeys = Object.keys(body ?? {}).filter((key) => !resolve(sent)?.properties?.[key]);
     problems.push(...unknownKeys.map((key) => `unknown key ${key} in the request`));
 
-    if (reply) {
+    if (reply && !(reply.status === 204 && operation.responses[204])) {
       const described = resolve(operation.responses[reply.status])?.content?.["application/json"].schema;
       const schema = described ?? (GENERAL_STATUSES.includes(reply.status) && schemas["basic-error"]);
       problems.push(...(schema ? exact(schema, reply.body, "reply") : [`undescribed status ${reply.status}`]));

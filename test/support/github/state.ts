@@ -1,5 +1,6 @@
 import type { BareRepository } from "./bare-repository.ts";
 import { Faults } from "./faults.ts";
+import { Settings } from "./settings.ts";
 
 export const WORKFLOW = "github-actions[bot]";
 export const MERGE_QUEUE = "github-merge-queue[bot]";
@@ -43,6 +44,7 @@ export interface Pull extends Issue {
 export class State {
   url = "";
   faults = new Faults();
+  settings = new Settings();
   users = new Map<string, User>();
   teams = new Map<string, { members: string[]; children: string[] }>();
   issues: Issue[] = [];

@@ -1,7 +1,9 @@
 import { Option, type Command } from "commander";
 import { findClone } from "../../../adapters/git/clone.ts";
 import { CannotTell } from "../../../domain/cannot-tell.ts";
-import type { InitOptions } from "../../../setup/init.ts";
+import { reported } from "../../../setup/checks/check.ts";
+import type { InitOptions } from "../../../setup/choices.ts";
+import type { Block } from "../../../views/page.ts";
 import { command, type Console } from "../console.ts";
 
 export function addInit(program: Command, console: Console): void {
@@ -10,8 +12,8 @@ export function addInit(program: Command, console: Console): void {
     example: "flagwright init --owner @acme/payments --agent 'release-agent[bot]'\nflagwright init --local",
   })
     .option("--local", "use plain git on this machine, with no GitHub")
-    .option("--project <name>", "the project's name (default: the folder's)")
-    .option("--owner <who...>", "who approves: logins or teams, or with --local emails (default with --local: you)")
+    .option("--project <name>", "the project's name (default: the repository's)")
+    .option("--owner <who...>", "who approves: logins or teams, or with --local emails (default: you)")
     .option("--agent <identity...>", "who proposes: logins, or with --local emails")
     .option("--allow-self", "let a lone owner approve their own proposals")
     .addOption(
@@ -20,15 +22,28 @@ export function addInit(program: Command, console: Console): void {
         .default("builtin"),
     )
     .option("--url <address>", "the provider's address")
+    .option("-y, --yes", "ask nothing, and with an admin's token make GitHub's settings")
+    .addOption(new Option("--steps", "print GitHub's settings as commands, and make none").conflicts(["yes", "local"]))
     .action(async (options: InitOptions) => {
       const { cwd, env, packageRoot } = console.terminal;
       if (console.repository !== undefined)
         throw new CannotTell("Run init inside the repository, without --repository.");
       const { init, prepareClone } = await import("../../../setup/init.ts");
       await prepareClone(await findClone(cwd, env), options);
+      const ask = console.json || options.yes ? undefined : console.terminal.ask;
+      const say = (blocks: Block[]) => {
+        if (console.json) return;
+        console.print(blocks);
+        console.terminal.out("\n");
+      };
       await console.run(async (ports) => {
-        const { blocks, ...json } = await init(ports, { ...options, packageRoot });
-        return { exit: 0, json, blocks: () => blocks };
+        const { next, settings, ...files } = await init({ ...ports, env }, options, { packageRoot, ask, say });
+        const json = {
+          ...files,
+          settings: settings && { ...settings, left: settings.left.map(reported) },
+          next: next.flatMap((block) => ("fence" in block ? block.lines : [])),
+        };
+        return { exit: settings?.errors.length ? 1 : 0, json, blocks: () => next, errors: settings?.errors };
       });
     });
 }
