@@ -21,8 +21,26 @@ export function digestOf(value: unknown): string {
   return `sha256:${sha256(canonicalJson(value))}`;
 }
 
+/** Whether two values have the same canonical JSON. Most share most of their parts, so this writes none of it. */
 export function sameJson(one: unknown, other: unknown): boolean {
-  return one === other || canonicalJson(one ?? null) === canonicalJson(other ?? null);
+  if (!isContainer(one) || !isContainer(other)) return (one ?? null) === (other ?? null);
+  if (one === other) return true;
+  if (Array.isArray(one) || Array.isArray(other)) {
+    const alike = Array.isArray(one) && Array.isArray(other) && one.length === other.length;
+    return alike && one.every((item, index) => sameJson(item, other[index]));
+  }
+  let unmatched = 0;
+  for (const key of Object.keys(one)) {
+    if (one[key] === undefined) continue;
+    if (!Object.hasOwn(other, key) || other[key] === undefined || !sameJson(one[key], other[key])) return false;
+    unmatched--;
+  }
+  for (const key of Object.keys(other)) if (other[key] !== undefined) unmatched++;
+  return unmatched === 0;
+}
+
+function isContainer(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null;
 }
 
 export function hasLoneSurrogate(text: string): boolean {
@@ -35,12 +53,12 @@ export function hasLoneSurrogate(text: string): boolean {
  */
 function tripsLibrary(value: unknown, depth: number, seen: Set<object>): boolean {
   if (typeof value === "string" && hasLoneSurrogate(value)) throw new RangeError("A string has a lone surrogate.");
-  if (typeof value !== "object" || value === null) return false;
+  if (!isContainer(value)) return false;
   if (depth > MAX_DEPTH) throw new RangeError(`JSON is nested more than ${MAX_DEPTH} deep.`);
   let trips = seen.size === seen.add(value).size;
-  for (const [key, child] of Object.entries(value)) {
+  for (const key of Object.keys(value)) {
     tripsLibrary(key, depth, seen);
-    trips = tripsLibrary(child, depth + 1, seen) || key === "toJSON" || trips;
+    trips = tripsLibrary(value[key], depth + 1, seen) || key === "toJSON" || trips;
   }
   return trips;
 }

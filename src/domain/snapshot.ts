@@ -66,7 +66,12 @@ export function servedOf({ flag, segment, unmodelled, archived }: Served): Serve
 }
 
 export function sameServed(one: Served, other: Served): boolean {
-  return sameJson(servedOf(one), servedOf(other));
+  return (
+    sameJson(one.flag, other.flag) &&
+    sameJson(one.segment, other.segment) &&
+    sameJson(one.unmodelled, other.unmodelled) &&
+    one.archived === other.archived
+  );
 }
 
 /** `snapshot` with its metadata kept and all that it serves replaced. */
@@ -76,14 +81,15 @@ export function serving(snapshot: Snapshot, served: Served, revision = snapshot.
 
 /** The segments and prerequisites that a part names. */
 export function namedIn(target: Target, part: Part): Target[] {
-  const rules = [...(part.rules ?? []), ...(part.rule ? [part.rule] : [])];
-  const conditions = [part.exclude, part.allowlist, part.conditions, ...rules.map(({ when }) => when)].flatMap(
-    (each) => each ?? [],
-  );
-  const segments = conditions.flatMap((condition) =>
-    "segment" in condition ? [sibling(target, "segment", condition.segment)] : [],
-  );
-  return distinctTargets([...segments, ...(part.prerequisites ?? []).map((name) => sibling(target, "flag", name))]);
+  const named: Target[] = [];
+  const add = (conditions: Part["conditions"] = []) => {
+    for (const each of conditions) if ("segment" in each) named.push(sibling(target, "segment", each.segment));
+  };
+  for (const conditions of [part.exclude, part.allowlist, part.conditions]) add(conditions);
+  for (const rule of part.rules ?? []) add(rule.when);
+  add(part.rule?.when);
+  for (const name of part.prerequisites ?? []) named.push(sibling(target, "flag", name));
+  return named.length < 2 ? named : distinctTargets(named);
 }
 
 export function dependenciesOf(target: Target, served: Served): Target[] {

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import canonicalize from "canonicalize";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { sameJson } from "../../src/domain/canonical-json.ts";
 import { canonicalJson, readEnvelope } from "../../src/entries/library.ts";
 import { create, envelope, rollOut, turn } from "../support/envelopes.ts";
 
@@ -105,6 +106,22 @@ describe("what a reviewer and a program could read differently is refused", () =
     expect(read(text).findings).toMatchObject([{ line, message }]);
   });
 
+  test("a key that appears twice, whatever the strings around it look like", () => {
+    const tricky = fc.string({ unit: fc.constantFrom('"', ":", " ", "\\", "\n", "a", "{"), maxLength: 6 });
+    fc.assert(
+      fc.property(tricky, tricky, tricky, fc.constantFrom("", " ", "\r\n\t"), (key, one, other, gap) => {
+        const member = (name: string, value: string) => `${JSON.stringify(name)}${gap}:${JSON.stringify(value)}`;
+        const withSecond = (name: string) =>
+          JSON.stringify(create("a", { variant: "HERE" })).replace(
+            '"HERE"',
+            () => `{${member(key, one)},${member(name, other)}}`,
+          );
+        expect([codes(withSecond(key)), codes(withSecond(`${key}b`))]).toEqual([["duplicate-key"], []]);
+      }),
+      { seed: 1, numRuns: 500 },
+    );
+  });
+
   test("a link, and an odd file name", () => {
     expect(readEnvelope("changes/a.json", "not-a-file")).toMatchObject({ findings: [{ code: "not-a-file" }] });
     for (const file of ["changes/a.yml", "changes/a\n.json", "changes/\u202enosj.json"])
@@ -204,6 +221,21 @@ describe("the digest", () => {
       JSON.stringify({ $schema: "x", ...OFF }),
     ])
       expect(digest(text)).toBe(expected);
+  });
+
+  test("two values are the same exactly when their canonical JSON is", () => {
+    const small = fc.letrec((tie) => ({
+      value: fc.oneof(
+        { maxDepth: 2 },
+        fc.constantFrom(null, 0, -0, "0", false),
+        fc.array(tie("value"), { maxLength: 1 }),
+        fc.dictionary(fc.constantFrom("0", "toString"), fc.option(tie("value"), { nil: undefined, freq: 2 })),
+      ),
+    })).value;
+    fc.assert(
+      fc.property(small, small, (one, other) => sameJson(one, other) === (canonicalize(one) === canonicalize(other))),
+      { seed: 1, numRuns: 5000 },
+    );
   });
 
   test("canonical JSON agrees with an independent implementation, also on its library's traps", () => {

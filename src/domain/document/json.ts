@@ -13,6 +13,33 @@ const TOO_DEEP = {
 
 /** Parses JSON, and refuses whatever a reviewer and a program could read differently. */
 export function parseJson(file: string, text: string): Parsed<unknown> {
+  const read = quickly(text) ?? carefully(file, text);
+  if (!read.ok) return read;
+  // Parsed on demand: few files have findings, and thousands of trees are large.
+  let tree: ValueNode | undefined;
+  return { ...read, source: { file, locate: (pointer) => locate((tree ??= parse(text).body), pointer) } };
+}
+
+type Sound = { ok: true; value: unknown };
+
+/** Without these in its text, a file has no forbidden key, lone surrogate or unsafe number. */
+const SUSPECT = /\\u|\p{Surrogate}|__proto__|\d{16}|\d[eE][+-]?\d+\s*([,\]}]|$)/u;
+const KEY_END = /"\s*:/g;
+
+/** JSON.parse, for the usual file in which `carefully` can be shown to find nothing. */
+function quickly(text: string): Sound | undefined {
+  const count = (within: string, pattern: RegExp) => within.match(pattern)?.length ?? 0;
+  if (SUSPECT.test(text) || count(text, /[[{]/g) > MAX_JSON_DEPTH) return undefined;
+  try {
+    const value: unknown = JSON.parse(text);
+    // A key that appeared twice is written back once.
+    return count(text, KEY_END) === count(JSON.stringify(value), KEY_END) ? { ok: true, value } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function carefully(file: string, text: string): Sound | Parsed<never> {
   let root: ValueNode;
   try {
     root = parse(text).body;
@@ -26,10 +53,7 @@ export function parseJson(file: string, text: string): Parsed<unknown> {
   }
   const findings: Finding[] = [];
   const value = valueOf(root, 0, (node, problem) => findings.push({ ...problem, file, ...startOf(node) }));
-  if (findings.length > 0) return { ok: false, findings };
-  // Parsed again on demand: few files have findings, and thousands of trees are large.
-  let tree: ValueNode | undefined;
-  return { ok: true, value, source: { file, locate: (pointer) => locate((tree ??= parse(text).body), pointer) } };
+  return findings.length > 0 ? { ok: false, findings } : { ok: true, value };
 }
 
 type Report = (node: Node, problem: Pick<Finding, "code" | "message" | "fix">) => void;

@@ -50,9 +50,17 @@ export function selectRules(policy: Policy, change: Change, proposer: Proposer |
       passes(when.operation, (name) => covers(name, change.request.envelope.operation) || name === change.undoes) &&
       passes(when.proposer, (name) => name === proposer?.name) &&
       passes(when.switch_off, (wanted) => wanted === change.switchOff);
-    const where = `${policy.source.file}:${policy.source.locate(["rules", index]).line}`;
-    return selected ? [{ rule, subjects, label: rule.name === undefined ? where : `${rule.name}, ${where}` }] : [];
+    return selected ? [{ rule, subjects, label: labelOf(policy, rule, index) }] : [];
   });
+}
+
+const labels = new WeakMap<Rule, string>();
+
+function labelOf({ source }: Policy, rule: Rule, index: number): string {
+  const label =
+    labels.get(rule) ?? [...all(rule.name), `${source.file}:${source.locate(["rules", index]).line}`].join(", ");
+  labels.set(rule, label);
+  return label;
 }
 
 export function denials({ rule, label, subjects }: Selected): Problem[] {
