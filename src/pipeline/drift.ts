@@ -6,13 +6,13 @@ import { append } from "../domain/ledger/reduce.ts";
 import type { TargetRecord } from "../domain/ledger/state.ts";
 import { environmentOf, environmentsOf, isOutside } from "../domain/policy/policy.ts";
 import type { Target } from "../domain/served.ts";
-import { dependenciesOf, sameServed } from "../domain/snapshot.ts";
-import { distinctTargets, isName, placeKey, targetKey } from "../domain/target.ts";
+import { sameServed } from "../domain/snapshot.ts";
+import { distinctTargets, placeKey, targetKey } from "../domain/target.ts";
 import { isoTime } from "../domain/time.ts";
 import { driftBlocks, issueBody } from "../views/upkeep.ts";
 import { LedgerWriter, type Step } from "./ledger/writer.ts";
 import type { Ports } from "./ports/index.ts";
-import { datedAfter, readMany } from "./readings.ts";
+import { datedAfter, readMany, segmentsIn } from "./readings.ts";
 import { assertForge, policyOf, type View } from "./survey.ts";
 
 export interface DriftReport {
@@ -75,13 +75,10 @@ async function compare(ports: Ports, view: View, taken: Taken): Promise<Step<Omi
   const places = environmentsOf(policy).filter((each) => isOutside(policy, each));
   const records = await Promise.all(places.map((each) => ledger.records(`${placeKey(each)}/`)));
   const known = await read(records.flat().map(({ target }) => target));
-  // A segment's edit changes who is served without changing any flag, so segments are watched too.
   const watched = new Set(known.map(({ target }) => targetKey(target)));
   const segments = known
-    .flatMap(({ target, reading }) =>
-      !reading || reading instanceof Error ? [] : dependenciesOf(target, reading.served),
-    )
-    .filter((each) => each.type === "segment" && isName(each.name) && !watched.has(targetKey(each)));
+    .flatMap(({ target, reading }) => (!reading || reading instanceof Error ? [] : segmentsIn(target, reading.served)))
+    .filter((each) => !watched.has(targetKey(each)));
   const seen = [...known, ...(await read(distinctTargets(segments)))];
 
   const draft = ledger.state.fork();

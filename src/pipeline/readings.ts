@@ -6,9 +6,9 @@ import type { Request } from "../domain/envelope.ts";
 import { groupBy } from "../domain/group-by.ts";
 import type { LedgerState } from "../domain/ledger/state.ts";
 import type { Policy } from "../domain/policy/policy.ts";
-import type { Reading, Target } from "../domain/served.ts";
-import { servedOf } from "../domain/snapshot.ts";
-import { distinctTargets, placeKey, targetKey } from "../domain/target.ts";
+import type { Reading, Served, Target } from "../domain/served.ts";
+import { dependenciesOf, servedOf } from "../domain/snapshot.ts";
+import { distinctTargets, isName, placeKey, targetKey } from "../domain/target.ts";
 import { isoTime } from "../domain/time.ts";
 import { concurrently, orError } from "./concurrently.ts";
 import type { Ports } from "./ports/index.ts";
@@ -92,6 +92,11 @@ export async function readMany(
     });
   }
   return readings;
+}
+
+/** A segment's edit changes who is served without changing any flag, so these are watched too. */
+export function segmentsIn(target: Target, served: Served): Target[] {
+  return dependenciesOf(target, served).filter(({ type, name }) => type === "segment" && isName(name));
 }
 
 export async function listLive(

@@ -10,6 +10,7 @@ import { gatherWorld, type GatheredWorld } from "../world.ts";
 import { carryOut } from "./attempts.ts";
 import { withFates } from "./backlog.ts";
 import type { Run } from "./run.ts";
+import { watchSegments } from "./segments.ts";
 
 export interface Batch extends Scope {
   proposals: Proposal[];
@@ -52,7 +53,9 @@ export async function applyBatch(run: Run, batch: Batch): Promise<Decision[]> {
     return { draft: decided.state, value: { plan: decided, world: gathered } };
   });
   run.results.push(...plan.decisions.flatMap(recordedResult));
-  await carryOut(run, { policy: world.policy, state: plan.state });
+  const known = { policy: world.policy, state: plan.state };
+  await carryOut(run, known);
+  await watchSegments(run, known);
   return plan.decisions;
 }
 

@@ -1,8 +1,7 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { evaluate } from "../../../src/runtime/evaluate.ts";
-import { startRealUnleash } from "../../support/unleash/real.ts";
+import { sharedUnleash, UNTIL_CACHE_EXPIRES } from "../../support/unleash/real.ts";
 import { drive, freshName } from "../flag-service/driver.ts";
 import { failureTests, raceTests } from "../flag-service/failures.ts";
 import { applyEdits, CONTEXTS, editSequences, generatedTests } from "../flag-service/generated.ts";
@@ -10,19 +9,7 @@ import { operationTests } from "../flag-service/operations.ts";
 import { readingTests } from "../flag-service/reading.ts";
 import { unleashTests } from "./traps.ts";
 
-const UNTIL_CACHE_EXPIRES = { timeout: 15_000, interval: 250 };
-
-let unleash;
-beforeAll(async () => {
-  unleash = await startRealUnleash();
-});
-afterAll(() => unleash?.[Symbol.asyncDispose]());
-
-function open() {
-  unleash.faults.reset();
-  unleash.requests.splice(0);
-  return { ...unleash, [Symbol.asyncDispose]: async () => {} };
-}
+const open = sharedUnleash();
 
 describe("the Unleash adapter, against Unleash", () => {
   for (const define of [operationTests, readingTests, raceTests, failureTests, unleashTests]) define(open);
@@ -68,33 +55,5 @@ describe("the Unleash adapter, against Unleash", () => {
 
     const early = await servedAt(10);
     expect(await servedAt(40)).toEqual(expect.arrayContaining(early));
-  });
-
-  test("in 50 races with an outside writer, no overwritten edit passes for applied", async ({ annotate }) => {
-    const server = open();
-    const { attempt, seed } = drive(server);
-    const outcomes = [];
-    for (let round = 0; round < 50; round++) {
-      const name = await seed({ percentage: 10 });
-      let outside = Promise.resolve();
-      // The outside edit takes a read and a write. Ours is held back to land before, among and after them.
-      server.faults.beforeNextWrite = () => {
-        outside = server.editByHand(name, { percentage: 2 });
-        return sleep(round % 25);
-      };
-      const { applied, receipt } = await attempt(name, { percentage: 25 });
-      await outside;
-      outcomes.push({
-        applied,
-        execution: receipt.execution,
-        overwritten: (await server.peek(name)).percentage === 25,
-      });
-    }
-
-    const lost = outcomes.filter(({ overwritten }) => overwritten);
-    const refused = outcomes.filter(({ execution }) => execution === "refused");
-    await annotate(`${lost.length} outside edits were overwritten, and ${refused.length} writes were refused.`);
-    expect(lost.length).toBeGreaterThan(0);
-    expect(lost.filter(({ applied }) => applied)).toEqual([]);
   });
 });

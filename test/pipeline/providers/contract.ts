@@ -1,11 +1,16 @@
 import { expect, test } from "vitest";
 import { freshName } from "../../adapters/flag-service/driver.ts";
 import { codesOf } from "../../support/world.ts";
-import { json, PRO, startProviderWorld, type Open, type ProviderWorld } from "./world.ts";
+import { json, PRO, seedKillSwitch, startProviderWorld, type Open, type ProviderWorld } from "./world.ts";
 
 const TEAM = { attribute: "plan", op: "in", values: ["team"] };
 const RULE = { id: "pro", when: [PRO], percentage: 100 };
 const GUARANTEES = { builtin: "atomic", unleash: "detect_afterwards", launchdarkly: "conditional_unconfirmed" };
+const ON_THE_CARD = {
+  builtin: "one atomic step",
+  unleash: "detected afterwards, not prevented",
+  launchdarkly: "documented as conditional",
+};
 
 /** Asserts what an application is served: for each plan, a value or a share of its users in percent. */
 export type Sees = (world: ProviderWorld, name: string, byPlan: Record<string, string | number>) => Promise<void>;
@@ -15,7 +20,9 @@ export function contractTests(open: Open, sees: Sees = async () => {}) {
   /** Applies a change and its rollback, and looks at the provider and the application after each. */
   async function thereAndBack(world: ProviderWorld, name: string, words: string[], { state, was, is }: any) {
     const before = await world.served(name);
-    const result = await world.change(name, ...words);
+    const proposed = await world.propose(name, ...words);
+    expect(await world.card(proposed.branch)).toContain("**A merge by `maria@example.com` approves this**");
+    const result = await world.accept(proposed);
     expect(result).toMatchObject({ exit: 0, status: "applied", execution: "accepted", observed: state });
     expect(await world.get(name)).toMatchObject({ ...state, revision: result.observed.revision });
     await sees(world, name, is);
@@ -49,6 +56,23 @@ export function contractTests(open: Open, sees: Sees = async () => {}) {
       await thereAndBack(world, name, [...words], { state, was, is });
     }
     expect(await world.get(name)).toMatchObject({ value: true, percentage: 10, rules: [] });
+    await expectCleanLedger(world);
+  });
+
+  test("on GitHub, the card and the ledger state the guarantee, and the check writes nothing", async () => {
+    await using world = await startProviderWorld(open, { forge: "github" });
+    const name = await world.seed();
+    const proposed = await world.propose(name, "--percentage", "25");
+
+    expect(await world.check(proposed)).toMatchObject({ exit: 0, ok: true });
+    expect(world.server?.writes() ?? []).toEqual([]);
+    const comments = () => world.github.comments(proposed.pull_request.number).map(({ body }) => body);
+    expect(comments()[0]).toContain("rollout 10% → 25%");
+    expect(comments()[0]).toContain(ON_THE_CARD[world.server?.type ?? "builtin"]);
+
+    expect(await world.accept(proposed)).toMatchObject({ status: "applied", authorization: { approver: "maria" } });
+    expect(comments()[1]).toContain("Applied and read back");
+    await sees(world, name, { free: 25 });
     await expectCleanLedger(world);
   });
 
@@ -127,8 +151,7 @@ export function contractTests(open: Open, sees: Sees = async () => {}) {
 
   test("a kill switch's kill is published, and lifted by its rollback", async () => {
     await using world = await startProviderWorld(open);
-    const name = await world.seed({ percentage: 100 });
-    await world.change(name, "--binding", "kill_switch", "--tools", "issue_refund");
+    const name = await seedKillSwitch(world);
     expect(await world.control(name)).not.toHaveProperty("killed");
 
     const kill = await world.change(name, "--off");

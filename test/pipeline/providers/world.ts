@@ -2,7 +2,7 @@
 import { expect } from "vitest";
 import { parseConfig } from "../../../src/runtime/index.ts";
 import { freshName } from "../../adapters/flag-service/driver.ts";
-import { create } from "../../support/envelopes.ts";
+import { create, envelope } from "../../support/envelopes.ts";
 import { startWorld, type WorldOptions } from "../../support/world.ts";
 
 export const PRO = { attribute: "plan", op: "in", values: ["pro"] };
@@ -69,6 +69,23 @@ export async function startProviderWorld(open: Open, options: WorldOptions = {})
     /** What applications are told of a flag's binding, kill and retreats. */
     control: async (name: string, environment = "production") =>
       parseConfig((await world.run(`export storefront/${environment}`)).stdout).controls[name],
+    /** Proposes and merges, and leaves applying to the test. */
+    async merged(name: string, ...words: string[]) {
+      const proposed = await world.propose(name, ...words);
+      expect(proposed).toMatchObject({ status: "proposed" });
+      await world.merge(proposed);
+      return proposed;
+    },
+    /** An envelope for `name` at its revision now. */
+    citing: async (operation: string, name: string, seen: object, requested: object) =>
+      envelope(operation, name, { ...seen, revision: (await world.get(name)).revision }, requested),
+    /** A flag's entries after its adoption, each as its status or type. */
+    async history(name: string, environment = "production") {
+      const own = (await world.entries()).filter(
+        ({ target }) => target?.name === name && target.environment === environment,
+      );
+      return own.slice(1).map(({ type, status }) => status ?? type);
+    },
     drift: () => world.json("drift --issue", world.job),
     async [Symbol.asyncDispose]() {
       await world[Symbol.asyncDispose]();
@@ -77,7 +94,14 @@ export async function startProviderWorld(open: Open, options: WorldOptions = {})
   };
 }
 
-export function projectOn({ type, url, remote }: any) {
+/** Makes a made-up flag a kill switch for the tool `issue_refund`, on for everyone. Gives its name. */
+export async function seedKillSwitch(world: ProviderWorld) {
+  const name = await world.seed({ percentage: 100 });
+  await world.change(name, "--binding", "kill_switch", "--tools", "issue_refund");
+  return name;
+}
+
+function projectOn({ type, url, remote }: any) {
   const environments = Object.entries(remote.environments).map(([name, own]) => [
     name,
     { remote: own, live: name === "production" },

@@ -17,6 +17,8 @@ export class Faults {
   rateLimitMs = 0;
   /** Replies to writes, and errors, quote the request's token. */
   echoToken = false;
+  /** Replies list each object's keys backwards. */
+  reverseKeys = false;
   /** Every request gets this, whatever it asks. */
   answer?: { status: number; body?: unknown; headers?: Record<string, string> };
   /** Runs once, when a write has arrived and before it takes effect: the place for a racing writer. */

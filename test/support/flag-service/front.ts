@@ -4,6 +4,9 @@ import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { Faults } from "./faults.ts";
 
+const reversed = (_key, value) =>
+  value?.constructor === Object ? Object.fromEntries(Object.entries(value).reverse()) : value;
+
 /**
  * The loopback server that an adapter talks to. It logs each request and injects faults, and leaves the rest to
  * `backend.answer`, which is a double or a real service.
@@ -47,7 +50,7 @@ export async function startFront(backend) {
       const echoes = faults.echoToken && (method !== "GET" || reply.status >= 400);
       const body = echoes ? { ...reply.body, message: `Sent with ${headers.authorization}` } : reply.body;
       response.writeHead(reply.status, { "content-type": "application/json", ...reply.headers });
-      response.end(typeof body === "string" ? body : JSON.stringify(body));
+      response.end(typeof body === "string" ? body : JSON.stringify(body, faults.reverseKeys ? reversed : undefined));
     } catch (error) {
       violations.push(`${method} ${path}: ${String(error)}`);
       response.destroy();

@@ -15,14 +15,16 @@ export function launchDarklyByHand({ callByHand, remote }) {
     return patch(`${flags}/${name}`, Object.fromEntries(prefixed));
   }
 
-  /** Takes `{ percentage, enabled, oddRule, tag, archived, environment }`. An odd rule is one that the model cannot hold. */
+  /** Takes `{ percentage, enabled, oddRule, tag, archived, environment }`. An odd rule is one that the model cannot hold, on any text given. */
   async function editByHand(name, { percentage, enabled, oddRule, tag, archived, environment }: any) {
     const weight = Math.round(percentage * 1000);
     const variations = [
       { variation: 0, weight },
       { variation: 1, weight: 100_000 - weight },
     ];
-    const clauses = [{ attribute: "email", op: "contains", values: ["+beta"], negate: false }];
+    const clauses = [
+      { attribute: "email", op: "contains", values: [oddRule === true ? "+beta" : oddRule], negate: false },
+    ];
     const members = {
       ...(percentage !== undefined && { fallthrough: { rollout: { variations } } }),
       ...(oddRule && { "rules/-": { description: "odd", clauses, variation: 0, trackEvents: false } }),
@@ -30,6 +32,11 @@ export function launchDarklyByHand({ callByHand, remote }) {
     };
     await configureByHand(name, members, environment);
     await patch(`${flags}/${name}`, { ...(tag && { "/tags/-": tag }), ...(archived && { "/archived": true }) });
+  }
+
+  async function editRules(name, edit) {
+    const { environments } = await callByHand("GET", `${flags}/${name}`);
+    await configureByHand(name, { rules: edit(environments[remote.environments.production].rules) });
   }
 
   return {
@@ -40,6 +47,11 @@ export function launchDarklyByHand({ callByHand, remote }) {
       await callByHand("POST", flags, { key: name, name });
       await editByHand(name, { enabled: true, percentage: 100, ...state });
     },
+    deleteByHand: (name) => callByHand("DELETE", `${flags}/${name}`),
+    /** Removes the first rule. */
+    removeRuleByHand: (name) => editRules(name, (rules) => rules.slice(1)),
+    /** Swaps the first two rules. */
+    swapRulesByHand: (name) => editRules(name, ([one, other, ...rest]) => [other, one, ...rest]),
     /** Creates or replaces a segment of those whose `plan` is one of `plans`. */
     async editSegmentByHand(name, plans, environment = "production") {
       const segments = `/api/v2/segments/${remote.project}/${remote.environments[environment]}`;

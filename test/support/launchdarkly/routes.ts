@@ -34,6 +34,7 @@ export function launchDarklyRoutes(store) {
     },
     [`POST ${FLAGS}`]: ({ body }) => [201, store.createFlag(structuredClone(body))],
     [`GET ${FLAG}`]: ({ params }) => [200, store.flag(params)],
+    [`DELETE ${FLAG}`]: ({ params }) => [204, void store.flags.delete(store.flag(params).key)],
     async [`PATCH ${FLAG}`](call) {
       const [before, after] = await applied(() => store.flag(call.params), call);
       return [200, call.query.get("dryRun") === "true" ? after : store.updateFlag(before, after)];

@@ -7,6 +7,8 @@ export function unleashByHand({ callByHand, remote }) {
     callByHand("POST", `${inEnvironment(name, environment)}/strategies`, { name: "flexibleRollout", ...strategy });
   const forEveryone = (strategies) =>
     strategies.findLast(({ constraints, segments, disabled }) => !disabled && !constraints.length && !segments?.length);
+  const rulesOf = async (name) =>
+    (await callByHand("GET", `${inEnvironment(name)}/strategies`)).filter(({ constraints }) => constraints.length > 0);
 
   async function setPercentage(name, percentage, environment) {
     const path = `${inEnvironment(name, environment)}/strategies`;
@@ -18,10 +20,11 @@ export function unleashByHand({ callByHand, remote }) {
     ]);
   }
 
-  /** Takes `{ percentage, enabled, oddRule, tag, archived, environment }`. An odd rule is one that the model cannot hold. */
+  /** Takes `{ percentage, enabled, oddRule, tag, archived, environment }`. An odd rule is one that the model cannot hold, on any text given. */
   async function editByHand(name, { percentage, enabled, oddRule, tag, archived, environment }: any) {
     if (percentage !== undefined) await setPercentage(name, percentage, environment);
-    const odd = { title: "odd", constraints: [{ contextName: "email", operator: "STR_CONTAINS", values: ["+beta"] }] };
+    const values = [oddRule === true ? "+beta" : oddRule];
+    const odd = { title: "odd", constraints: [{ contextName: "email", operator: "STR_CONTAINS", values }] };
     if (oddRule) await addStrategy(name, odd, environment);
     if (enabled !== undefined)
       await callByHand("POST", `${inEnvironment(name, environment)}/${enabled ? "on" : "off"}`);
@@ -36,6 +39,23 @@ export function unleashByHand({ callByHand, remote }) {
     async createByHand(name, state = {}) {
       await callByHand("POST", features, { name, type: "release" });
       await editByHand(name, { enabled: true, percentage: 100, ...state });
+    },
+    async deleteByHand(name) {
+      await editByHand(name, { archived: true });
+      await callByHand("DELETE", `/api/admin/archive/${name}`);
+    },
+    /** Removes the first rule. */
+    async removeRuleByHand(name) {
+      const [{ id }] = await rulesOf(name);
+      await callByHand("DELETE", `${inEnvironment(name)}/strategies/${id}`);
+    },
+    /** Swaps the first two rules. */
+    async swapRulesByHand(name) {
+      const [one, other] = await rulesOf(name);
+      await callByHand("POST", `${inEnvironment(name)}/strategies/set-sort-order`, [
+        { id: one.id, sortOrder: other.sortOrder },
+        { id: other.id, sortOrder: one.sortOrder },
+      ]);
     },
     /** Creates or replaces a segment of those whose `plan` is one of `plans`. */
     async editSegmentByHand(name, plans) {

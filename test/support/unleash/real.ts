@@ -1,17 +1,30 @@
 import { createRequire } from "node:module";
 import { join } from "node:path";
+import { afterAll, beforeAll } from "vitest";
 import { startUnleashFront } from "./front.ts";
 import { ADMIN_TOKEN, sdkToken, startUnleashProcesses, unleashHome } from "./processes.ts";
 
 const ROLES = { editor: 2, viewer: 3 };
 const ENVIRONMENTS = { production: "production", staging: "development" };
 
-/**
- * A real Unleash behind the same front as the double, which here is a proxy. It takes seconds to start, so share one
- * among a file's tests, give their flags different names, and call `faults.reset()` between them. The read token is a
- * Viewer's and the write token an Editor's.
- */
-export async function startRealUnleash() {
+export const UNTIL_CACHE_EXPIRES = { timeout: 15_000, interval: 250 };
+
+/** Unleash takes seconds to start, so a file's tests share one, and give their flags different names. */
+export function sharedUnleash() {
+  let unleash;
+  beforeAll(async () => {
+    unleash = await startRealUnleash();
+  });
+  afterAll(() => unleash?.[Symbol.asyncDispose]());
+  return () => {
+    unleash.faults.reset();
+    unleash.requests.splice(0);
+    return { ...unleash, [Symbol.asyncDispose]: async () => {} };
+  };
+}
+
+/** A real Unleash behind the double's front, here a proxy. The read token is a Viewer's, the write token an Editor's. */
+async function startRealUnleash() {
   const { url, stop } = await startUnleashProcesses();
   try {
     const server = await startUnleashFront({

@@ -45,6 +45,10 @@ function flagRoutes(store) {
       for (const environment of feature.environments) environment.enabled = false;
       return [200, store.log("feature-revived", flag)];
     },
+    "DELETE /api/admin/archive/{flag}"({ params: { flag } }) {
+      store.features.delete(flag);
+      return [200, store.log("feature-deleted", flag)];
+    },
     "POST /api/admin/features/{flag}/tags"({ params: { flag }, body }) {
       store.feature({ project: PROJECT, flag }).tags.push(body);
       return [201, store.log("feature-tagged", flag)];
