@@ -46,7 +46,9 @@ export function draftEnvelope(id: string, wish: Wish, current: Snapshot, claims:
       : { rule: current.flag?.rules.find((rule) => rule.id === wish.ruleId) ?? { id: wish.ruleId, percentage: 0 } };
   const seen = { ...operation.get(current, { expected: named, requested }), ...named };
   const creating = wish.operation === "create_flag";
-  const expected = { ...seen, revision: creating ? null : current.revision, ...wish.expected };
+  // A rule that the proposer cites has its own place, or none.
+  const placed = wish.expected?.rule === undefined ? seen : { ...seen, position: undefined };
+  const expected = { ...placed, revision: creating ? null : current.revision, ...wish.expected };
   // In a plan `expires_at` is when the rollback falls due, so a flag's own date is left out.
   const { revision: _revision, expires_at: _date, ...replaced } = expected;
   const plan = { expires_at: claims.rollbackAt, condition: claims.rollbackWhen };
