@@ -7,6 +7,7 @@ import { buffer } from "node:stream/consumers";
 import { authoring } from "./authoring.ts";
 import { BareRepository, type Files } from "./bare-repository.ts";
 import { merging } from "./merging.ts";
+import { serveRawContents, wantsRawContents } from "./raw-contents.ts";
 import { pullReply, repositoryReply } from "./replies.ts";
 import { serveRest } from "./rest.ts";
 import { reviewing } from "./reviewing.ts";
@@ -48,6 +49,7 @@ export async function startGitHub(options: GitHubOptions = {}) {
     if (!body) return;
     try {
       if (gitPathOf(state, new URL(request.url ?? "", state.url))) await serveGit(state, request, body, response);
+      else if (wantsRawContents(request)) await serveRawContents(state, request, response);
       else {
         const exchange = await serveRest(state, request, body, response);
         routesUsed.add(exchange.name);
