@@ -1,7 +1,7 @@
 import { sameJson } from "../canonical-json.ts";
 import type { Attempt, Link, Observed, Outcome, Sighting, Status } from "../ledger/entry.ts";
 import type { LedgerState } from "../ledger/state.ts";
-import { place, wholeFile } from "../finding.ts";
+import { place, wholeFile, type Problem } from "../finding.ts";
 import type { Reading, Receipt, Target } from "../served.ts";
 import { ABSENT, sameServed, serving } from "../snapshot.ts";
 import { targetKey } from "../target.ts";
@@ -68,6 +68,8 @@ export interface Aftermath {
   readBack: TimedReading | Error;
   /** How another write is known to have raced this one. */
   raced?: string;
+  /** Where this stopped its set, the ids of the members that had been applied. */
+  alreadyApplied?: string[];
 }
 
 function mayHaveCreated({ before }: Attempt, { receipt }: Aftermath): boolean {
@@ -104,13 +106,25 @@ export function settled(attempt: Attempt & Link, state: LedgerState, aftermath: 
     type: "outcome",
     status,
     final: true,
-    findings: message === undefined ? [] : place(wholeFile(attempt.submission.path), [{ code: status, message, fix }]),
+    findings: place(wholeFile(attempt.submission.path), [
+      ...(message === undefined ? [] : [{ code: status, message, fix }]),
+      ...halfWay(aftermath),
+    ]),
     execution: receipt?.execution ?? "unknown",
     provider_request_id: receipt?.provider_request_id ?? null,
     attempt_seq: seq,
     replies: receipt?.replies,
     observed,
   };
+}
+
+function halfWay({ alreadyApplied = [] }: Aftermath): Problem[] {
+  const [first] = alreadyApplied;
+  if (first === undefined) return [];
+  const message = `Its set stopped half-way. Applied before it, and not undone: ${alreadyApplied.join(", ")}.`;
+  return [
+    { code: "set-half-way", message, fix: `Propose the rest again, or undo each: flagwright rollback ${first} --pr` },
+  ];
 }
 
 export function statusAfter({ before, wanted }: Attempt, { receipt, readBack, raced }: Aftermath): [Status, string?] {

@@ -7,7 +7,8 @@ const LEDGER = "refs/heads/flagwright/ledger";
 /** Runs `apply` so that it sends its write and can record no outcome, as if it had died there. */
 async function dieAfterWriting(world: ProviderWorld) {
   world.server.faults.afterNextWrite = () => (world.github.faults.refusedRefs = [LEDGER]);
-  expect(await world.apply()).toMatchObject({ exit: 2, results: [] });
+  const unrecorded = { status: "pending", execution: "accepted", findings: [{ code: "being-written" }] };
+  expect(await world.apply()).toMatchObject({ exit: 2, results: [unrecorded] });
   world.github.faults.refusedRefs = [];
 }
 

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { startLaunchDarkly } from "../../support/launchdarkly/server.ts";
 import { PLAUSIBLE_ANSWERS } from "../../support/launchdarkly/unknowns.ts";
+import { attemptTests } from "./attempts.ts";
 import { contractTests } from "./contract.ts";
 import { bulkImportTest } from "./import.ts";
 import { outsideTests } from "./outside.ts";
@@ -20,6 +21,7 @@ describe.for(PLAUSIBLE_ANSWERS.filter(({ versionPath }) => !versionPath))("if La
 
 describe("the LaunchDarkly test server", () => {
   outsideTests(specChecked);
+  attemptTests(specChecked);
   bulkImportTest(specChecked);
 
   test("if the version cannot be tested, a change fails with nothing written, and a switch-off is applied", async () => {

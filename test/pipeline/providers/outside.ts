@@ -1,4 +1,3 @@
-import { attemptTests } from "./attempts.ts";
 import { conversationTests } from "./conversations.ts";
 import { credentialTests } from "./credentials.ts";
 import { driftTests } from "./drift.ts";
@@ -9,15 +8,6 @@ import { failureTests, raceTests } from "./writes.ts";
 
 /** What the pipeline promises of every outside provider, beyond the contract. */
 export function outsideTests(open: Open) {
-  const suites = [
-    raceTests,
-    failureTests,
-    attemptTests,
-    reachTests,
-    credentialTests,
-    driftTests,
-    importTests,
-    conversationTests,
-  ];
+  const suites = [raceTests, failureTests, reachTests, credentialTests, driftTests, importTests, conversationTests];
   for (const define of suites) define(open);
 }

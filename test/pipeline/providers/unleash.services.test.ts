@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { startUnleashDouble } from "../../support/unleash/double.ts";
 import { sharedUnleash, UNTIL_CACHE_EXPIRES } from "../../support/unleash/real.ts";
+import { attemptTests } from "./attempts.ts";
 import { contractTests, type Sees } from "./contract.ts";
 import { bulkImportTest } from "./import.ts";
 import { outsideTests } from "./outside.ts";
@@ -28,6 +29,7 @@ const sees: Sees = async ({ server }, name, byPlan) => {
 describe("the pipeline, against Unleash", () => {
   contractTests(open, sees);
   outsideTests(open);
+  attemptTests(open);
   unleashTests(open, sees);
 
   test("in 50 races with an outside writer, no overwritten edit is reported as applied", async ({ annotate }) => {

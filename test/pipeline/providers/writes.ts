@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { freshName } from "../../adapters/flag-service/driver.ts";
+import { rollOut } from "../../support/envelopes.ts";
 import { codesOf } from "../../support/world.ts";
 import { json, seedKillSwitch, startProviderWorld, type Open } from "./world.ts";
 
@@ -180,9 +181,28 @@ export function failureTests(open: Open) {
       "failed refused",
       "failed not_attempted",
     ]);
+    expect(results[2].findings[1]).toMatchObject({
+      code: "set-half-way",
+      message: expect.stringContaining(results[1].request_id),
+    });
     expect(results[3].findings[0].message).toContain("the set stopped half-way");
     const shares = await Promise.all(names.map(async (name) => (await server.peek(name)).percentage));
     expect(shares).toEqual([25, 10, 10, 0]);
+  });
+
+  test("a set that fails at the provider names the built-in change that went before", async () => {
+    await using world = await startProviderWorld(open, {
+      policy: (policy) => (policy.rules[0].max_changes_per_pull_request = 2),
+      flags: { "internal/production/banner": {} },
+    });
+    const builtin = rollOut("internal/production/banner", 5, 25);
+    const outside = await world.citing(PERCENTAGE, await world.seed(), { percentage: 10 }, { percentage: 25 });
+    world.server.faults.approvalRequired = true;
+
+    const [first, second] = await world.landAll([builtin, outside]);
+
+    expect([first.status, codesOf(second)]).toEqual(["applied", ["failed", "set-half-way"]]);
+    expect(second.findings[1].fix).toContain(`flagwright rollback ${builtin.request_id}`);
   });
 
   test("a switch leaves alone the rules that the model cannot hold, and the read-back confirms them", async () => {
