@@ -23,7 +23,12 @@ const COUNT_NAMES: [keyof Counts, string][] = [
 
 const isRate = (metric: Metric) => metric === "resolvedWithoutHuman" || metric === "cameBack";
 const amount = (value: number) =>
-  value.toLocaleString("en-US", Math.abs(value) < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 });
+  value.toLocaleString(
+    "en-US",
+    Math.abs(value) < 100
+      ? { minimumSignificantDigits: value === 0 ? 1 : 3, maximumSignificantDigits: 3 }
+      : { maximumFractionDigits: 0 },
+  );
 
 export function meanText(metric: Metric, mean: number | null | undefined): string {
   if (mean === null || mean === undefined) return "–";
@@ -55,10 +60,8 @@ export function cohortTitle({ revision, rule, percentage }: CohortReport): strin
 export function verdictText(variant: VariantReport, { fallback }: CohortReport, metric: Metric): string {
   const [name, by] = [quoted(variant.value), METRIC_NAMES[metric].toLowerCase()];
   if (fallback === null) return `Nobody got the fallback, so there is nothing to compare ${name} with.`;
-  if (variant.winner === null) return `No winner between ${name} and the fallback, by ${by}.`;
-  return variant.winner === "variant"
-    ? `The variant ${name} wins, by ${by}.`
-    : `The fallback wins over ${name}, by ${by}.`;
+  const verdicts = { variant: `The variant ${name} wins`, fallback: `The fallback wins over ${name}` };
+  return `${variant.winner ? verdicts[variant.winner] : `No winner between ${name} and the fallback`} (metric: ${by}).`;
 }
 
 export function countsTable({ fallback, variants }: CohortReport): { header: string[]; rows: string[][] } {

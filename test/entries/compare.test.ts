@@ -27,7 +27,7 @@ test("gives the runtime's report, and says who won with the interval", async () 
 
   expect(result).toMatchObject({ exit: 0, ok: true, stderr: "", ...compareVariants(OUTCOMES) });
   expect(result.text).toContain("flow: revision 1, 50%");
-  expect(result.text).toContain('The variant "new" wins, by resolved without a person.');
+  expect(result.text).toContain('The variant "new" wins (metric: resolved without a person).');
   expect(result.text).toMatch(/Resolved without a person +90\.0% +50\.0% +\+40\.0 points +\+34\.\d to \+45\.\d/);
   expect(result.text).toMatch(/fallback "stable" +1000 +0 +0 +0 +0/);
 });
@@ -48,7 +48,7 @@ test.each([
   ["CRLF and a byte order mark", `\ufeff${LINES.join("\r\n")}\r\n`],
   ["a database's times", LINES.join("\n").replaceAll("T00:00:00Z", " 02:00:00+02")],
   ["offsets without a colon", LINES.join("\n").replaceAll("T00:00:00Z", "T05:30:00.000+0530")],
-  ["blank lines and padding", `\n \n${LINES.join(" \n\n\t")}`],
+  ["blank lines and padding", `\n \n${LINES.join(" \n\n\t")}\n `],
   ["the byte order marks of joined files", LINES.map((line) => `\ufeff${line}\n`).join("")],
 ])("a file with %s reads the same", async (_, text) => {
   expect(await compare(text)).toMatchObject(compareVariants(OUTCOMES));

@@ -1,5 +1,5 @@
-import { wholeFile, type Finding } from "../finding.ts";
-import { fromText, unreadable, type Parsed } from "./text.ts";
+import type { Finding } from "../finding.ts";
+import { decoded, unreadable, type Parsed } from "./text.ts";
 
 const MAX_LINE_BYTES = 4 * 1024 * 1024;
 const NEWLINE = 10;
@@ -11,10 +11,11 @@ export async function* lineBatches(
 ): AsyncGenerator<{ first: number; lines: string[] } | { findings: Finding[] }, void, void> {
   let first = 1;
   for await (const bytes of wholeLines(chunks)) {
-    const read = bytes === "too-long" ? tooLong(file, first) : fromText(file, bytes, (text) => linesOf(file, text));
+    const read = bytes === "too-long" ? tooLong(file, first) : decoded(file, bytes);
     if (!read.ok) return yield read;
-    yield { first, lines: read.value };
-    first += read.value.length;
+    const lines = linesOf(read.value);
+    yield { first, lines };
+    first += lines.length;
   }
 }
 
@@ -29,10 +30,10 @@ async function* wholeLines(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Ui
   if (rest.length > 0) yield rest;
 }
 
-function linesOf(file: string, text: string): Parsed<string[]> {
+function linesOf(text: string): string[] {
   const lines = text.split(text.includes("\r") ? /\r*\n|\r/ : "\n");
   if (lines.at(-1) === "") lines.pop();
-  return { ok: true, value: lines, source: wholeFile(file) };
+  return lines;
 }
 
 function tooLong(file: string, line: number): Parsed<never> {

@@ -1,5 +1,5 @@
 import type { Finding, Position, Source } from "../finding.ts";
-import { TOP } from "../finding.ts";
+import { TOP, wholeFile } from "../finding.ts";
 
 export type Parsed<T> = { ok: true; value: T; source: Source } | { ok: false; findings: Finding[] };
 
@@ -7,14 +7,20 @@ export function unreadable(file: string, problem: Omit<Finding, "file" | keyof P
   return { ok: false, findings: [{ ...problem, file, line: at.line, column: at.column }] };
 }
 
-/** Parses a file's bytes as UTF-8, without its byte order mark. */
-export function fromText<T>(file: string, bytes: Uint8Array, parse: (text: string) => Parsed<T>): Parsed<T> {
-  let text: string;
+/** Bytes as UTF-8, without a byte order mark. */
+export function decoded(file: string, bytes: Uint8Array): Parsed<string> {
   try {
-    text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+    return { ok: true, value: new TextDecoder("utf-8", { fatal: true }).decode(bytes), source: wholeFile(file) };
   } catch {
     return unreadable(file, { code: "not-utf8", message: "The file is not UTF-8 text.", fix: "Save it as UTF-8." });
   }
+}
+
+/** Parses a whole file's bytes. */
+export function fromText<T>(file: string, bytes: Uint8Array, parse: (text: string) => Parsed<T>): Parsed<T> {
+  const read = decoded(file, bytes);
+  if (!read.ok) return read;
+  const text = read.value;
   if (text.trim() === "") return unreadable(file, EMPTY);
   const parsed = parse(text);
   return parsed.ok ? parsed : (pasteFault(file, text, parsed.findings[0]) ?? parsed);
