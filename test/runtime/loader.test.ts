@@ -167,7 +167,7 @@ test("a failure quotes no credential", async () => {
   }
 });
 
-test("the file source reads a re-indented copy and a UTF-16 one, and survives the file's removal", async () => {
+test("the file source reads a re-indented copy, refuses a UTF-16 one, and survives the file's removal", async () => {
   const folder = await mkdtemp(join(tmpdir(), "flagwright-"));
   onTestFinished(() => rm(folder, { recursive: true }));
   const path = join(folder, "flags.json");
@@ -177,6 +177,8 @@ test("the file source reads a re-indented copy and a UTF-16 one, and survives th
   expect(flags.config.flags).toEqual(odd.flags);
 
   await writeFile(path, `\uFEFF${killed}`, "utf16le");
+  expect(await flags.refresh()).toMatchObject({ version: { seq: 4 }, failure: expect.stringContaining("utf-8") });
+  await writeFile(path, killed);
   await flags.refresh();
   await rm(path);
 
