@@ -12,15 +12,23 @@ import type { Ports } from "./ports/index.ts";
 import { readLive } from "./readings.ts";
 import { lastPolicyOf, survey, type View } from "./survey.ts";
 
-export type FlagReport = Shown & { flag: string; read_at: string | null; hold?: TargetRecord["hold"]; unread?: string };
+export type FlagReport = Shown & {
+  flag: string;
+  read_at: string | null;
+  hold?: TargetRecord["hold"];
+  unread?: string;
+  at?: string;
+  seq?: number;
+};
 
-export function flagReport({ target, snapshot, readAt, hold, unread }: Current): FlagReport {
-  return { flag: targetKey(target), ...shown(snapshot), read_at: readAt, hold, unread };
+export function flagReport({ target, snapshot, readAt, hold, unread, past }: Current): FlagReport {
+  return { flag: targetKey(target), ...shown(snapshot), read_at: readAt, hold, unread, at: past?.at, seq: past?.seq };
 }
 
 /** Why there is nothing to show, if that is so. */
-export function absenceOf({ target, snapshot, unread }: Current): string | undefined {
+export function absenceOf({ target, snapshot, unread, past }: Current): string | undefined {
   if (snapshot.revision !== null) return undefined;
+  if (past !== undefined) return `The ledger had no ${targetKey(target)} at ${past.at}.`;
   return `There is no ${targetKey(target)}${unread ? ` in the ledger, and ${unread}` : ""}.`;
 }
 

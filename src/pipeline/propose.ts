@@ -77,7 +77,8 @@ export async function proposeRollback(
   await view.ledger.loadRequests([parentId]);
   const undo = undoOf(view.ledger.state, parentId);
   if (isProblem(undo)) return { status: "refused", files: [], findings: place(wholeFile(parentId), [undo]) };
-  const envelope = draftRollback(newRequestId(ports, "ffrb", id), parentId, undo, claims);
+  const correlationId = claims.correlationId ?? finalOutcome(view.ledger.state, parentId)?.correlation_id;
+  const envelope = draftRollback(newRequestId(ports, "ffrb", id), parentId, undo, { ...claims, correlationId });
   return deliver(ports, view, [{ target: undo.target, envelope }], delivery);
 }
 

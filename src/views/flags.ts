@@ -1,3 +1,4 @@
+import { BUILTIN } from "../domain/ledger/observe.ts";
 import type { TargetRecord } from "../domain/ledger/state.ts";
 import type { Target } from "../domain/served.ts";
 import type { Snapshot } from "../domain/snapshot.ts";
@@ -12,17 +13,23 @@ export interface Current {
   hold?: TargetRecord["hold"];
   /** Why an outside provider was not asked, so that this is the ledger's last reading. */
   unread?: string;
+  /** For a past state: its time, and the ledger's last entry then. */
+  past?: { at: string; seq: number; provider?: string };
 }
 
-export function flagBlocks({ target, snapshot, readAt, hold, unread }: Current): Block[] {
+export function flagBlocks({ target, snapshot, readAt, hold, unread, past }: Current): Block[] {
   const notes = [
     ...(hold ? [`On hold, because ${hold.request_id} ended as ${hold.status} (entry ${hold.seq}).`] : []),
     ...(unread && readAt ? [`As the ledger saw it on ${momentText(readAt)}, because ${unread}.`] : []),
+    ...(past && readAt && past.provider !== BUILTIN
+      ? [`As last read from ${past.provider} before then, on ${momentText(readAt)}.`]
+      : []),
   ];
   return [
     { heading: [targetHeading(target, snapshot)] },
     ...(notes.length > 0 ? [{ alert: "warning" as const, lines: notes.map((note) => [note]) }] : []),
     { fence: "text", lines: [...servedLines(snapshot), ...metadataLines(snapshot)] },
+    ...(past ? [{ footnote: [`As it was on ${momentText(past.at)}, after ledger entry ${past.seq}.`] }] : []),
   ];
 }
 

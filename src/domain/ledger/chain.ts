@@ -5,7 +5,6 @@ import { segmentPath } from "./layout.ts";
 
 const HASH_KEY = '"hash":"';
 const MEMBER_LENGTH = HASH_KEY.length + 64 + '",'.length;
-export const RESTORE_FIX = "Run flagwright apply, which restores the last signed tree, and find out who pushed this.";
 
 /**
  * Checks the stored bytes, segment by segment, without parsing them. A line is canonical JSON, so cutting its `hash`
@@ -15,11 +14,11 @@ export class ChainVerifier {
   seq = 0;
   hash = NO_HASH;
   /** The first break. Nothing after it can be placed. */
-  broken: Finding | undefined;
-  readonly #visit: (seq: number, hash: string, line: string) => void;
+  broken: Omit<Finding, "fix"> | undefined;
+  readonly #visit: (hash: string, line: string) => void;
 
   /** `visit` gets each sound line, with one character for each byte. */
-  constructor(visit: (seq: number, hash: string, line: string) => void) {
+  constructor(visit: (hash: string, line: string) => void) {
     this.#visit = visit;
   }
 
@@ -27,15 +26,16 @@ export class ChainVerifier {
     const bytes = Buffer.from(content.buffer, content.byteOffset, content.length);
     const text = bytes.toString("latin1");
     for (let [start, line] = [0, 1]; start < text.length && this.broken === undefined; line++) {
-      const end = text.indexOf("\n", start) < 0 ? text.length : text.indexOf("\n", start);
+      const newline = text.indexOf("\n", start);
+      const end = newline < 0 ? text.length : newline;
       const own = text.slice(start, end);
       const hash = hashOf(own, bytes, start);
       const message = this.#flaw(own, hash, file);
       if (message === undefined && hash !== undefined) {
-        this.hash = hash;
-        this.#visit(++this.seq, hash, own);
+        [this.seq, this.hash] = [this.seq + 1, hash];
+        this.#visit(hash, own);
       } else {
-        this.broken = { code: "chain-broken", message: message ?? "", fix: RESTORE_FIX, file, line, column: 1 };
+        this.broken = { code: "chain-broken", message: message ?? "", file, line, column: 1 };
       }
       start = end + 1;
     }

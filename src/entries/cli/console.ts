@@ -17,10 +17,14 @@ export interface Terminal {
   env: NodeJS.ProcessEnv;
   clock: Clock;
   out(text: string): void;
+  /** Resolves once `out` has room for more. */
+  drained?(): Promise<unknown> | false;
   err(text: string): void;
   colour: boolean;
   /** Absent unless a person is at the terminal. */
   ask?: (question: string) => Promise<string>;
+  /** Whether `out` goes to a person, and not to a file or a pipe. */
+  isScreen?: boolean;
   /** The installed package, from which `init` copies the Action. */
   packageRoot: string;
 }
@@ -45,9 +49,20 @@ export class Console {
     this.terminal.err(`${withoutCommands(visible(redact(message, secretsIn(this.terminal.env))))}\n`);
   }
 
+  get paint(): Paint {
+    return this.terminal.colour ? (colour, text) => styleText(colour, text, { validateStream: false }) : PLAIN;
+  }
+
   print(blocks: Block[]): void {
-    const paint: Paint = this.terminal.colour ? (colour, text) => styleText(colour, text) : PLAIN;
-    this.terminal.out(terminal(blocks, paint));
+    this.terminal.out(terminal(blocks, this.paint));
+  }
+
+  /** Prints text that is already escaped, no faster than its reader takes it. */
+  async stream(pieces: AsyncIterable<string> | Iterable<string>): Promise<undefined> {
+    for await (const piece of pieces) {
+      this.terminal.out(piece);
+      await this.terminal.drained?.();
+    }
   }
 
   end(ending: Ending): void {

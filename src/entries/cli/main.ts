@@ -13,9 +13,11 @@ async function main({ env, stdout, stderr }: NodeJS.Process): Promise<void> {
     env,
     clock: Date.now,
     out: (text) => stdout.write(text),
+    drained: () => stdout.writableNeedDrain && new Promise((resolve) => stdout.once("drain", resolve)),
     err: (text) => stderr.write(text),
     colour: stdout.isTTY && stdout.hasColors(),
     ask: stdout.isTTY && process.stdin.isTTY ? askOnTerminal : undefined,
+    isScreen: stdout.isTTY,
     // From dist/cli/program/.
     packageRoot: fileURLToPath(new URL("../../..", import.meta.url)),
   });

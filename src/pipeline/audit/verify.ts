@@ -1,193 +1,157 @@
 import { CannotTell } from "../../domain/cannot-tell.ts";
 import { counted, TOP, type Finding } from "../../domain/finding.ts";
-import { ChainVerifier, RESTORE_FIX } from "../../domain/ledger/chain.ts";
-import { AUDIT_FOLDER, HEAD_PATH } from "../../domain/ledger/layout.ts";
-import type { Head } from "../../domain/ledger/state.ts";
-import { isEnvelopePath } from "../../domain/paths.ts";
+import { ChainVerifier } from "../../domain/ledger/chain.ts";
+import { HEAD_PATH } from "../../domain/ledger/layout.ts";
 import { LEDGER_BRANCH } from "../../runtime/published.ts";
+import type { Check, VerifyReport } from "../../views/audit-verify.ts";
 import { witnessIn } from "../../views/result-comment.ts";
 import { orError } from "../concurrently.ts";
-import { readTexts } from "../files.ts";
 import { openLedger, type Ledger } from "../ledger/ledger.ts";
+import { pacer } from "../pacer.ts";
 import type { Ports } from "../ports/index.ts";
-import type { Repository } from "../ports/repository.ts";
 import { keysAt } from "../survey.ts";
+import { Outcomes, type Completeness } from "./completeness.ts";
 import { segmentsOf } from "./segments.ts";
 import { auditTips } from "./tips.ts";
+import { RESTORE_FIX, unsignedChanges } from "./unsigned.ts";
 
-export interface VerifyReport {
-  ok: boolean;
-  entries: number;
-  head: string;
-  checks: {
-    name: "signature" | "chain" | "completeness" | "tail";
-    result: "ok" | "failed" | "not_checked";
-    detail: string;
-  }[];
-  findings: Finding[];
+export type { VerifyReport };
+
+type Witness = { seq: number; hash: string };
+type Judged = Check & { findings: Finding[] };
+interface Evidence {
+  main: string;
+  tip: string;
+  /** An error if no commit is signed. */
+  ledger: Ledger | Error;
+  witnesses: Witness[] | Error;
 }
 
-const SUBMISSION = '"submission":{"blob":"';
 const MAX_WITNESSES = 100;
+const RECOVER = "See flagwright recover --help.";
+const UNSOUND = new Error("The ledger itself does not verify.");
 
 /** Needs no secret. It says what it could not check. */
 export async function verifyLedger(ports: Ports, { head }: { head?: string }): Promise<VerifyReport> {
   const { repository } = ports;
-  const tips = await auditTips(ports);
-  const keys = await keysAt(repository, tips.main);
-  if (tips.ledger === null)
-    throw new CannotTell(`There is no branch ${LEDGER_BRANCH}. If it was deleted, see flagwright recover --help.`);
-  const ledger = await orError(() => openLedger(repository, tips.ledger, keys));
-  const [unrecorded, witnesses] = await Promise.all([
-    ledger instanceof Error ? ledger : orError(() => mergedEnvelopes(repository, ledger.state.head)),
-    tips.fetched ? orError(() => witnessesOn(ports)) : new Error("The result comments are out of reach offline."),
-  ]);
-  const merged = unrecorded instanceof Error ? 0 : unrecorded.size;
-  const unseen = new Map(
-    witnesses instanceof Error
-      ? []
-      : witnesses.map(({ seq, hash }) => [hash, `A result comment quotes entry ${seq} with the hash ${hash}`]),
-  );
-  for (const hash of ledger instanceof Error ? [] : (ledger.state.head.lost ?? [])) unseen.delete(hash);
-  if (head !== undefined) unseen.set(head.toLowerCase(), `--head is ${head}`);
-  const quoted = unseen.size;
-
-  const chain = new ChainVerifier((_, hash, line) => {
-    unseen.delete(hash);
-    const at = line.lastIndexOf(SUBMISSION) + SUBMISSION.length;
-    if (!(unrecorded instanceof Error) && line.includes('"merged":true', at))
-      unrecorded.delete(line.slice(at, line.indexOf('"', at)));
+  const evidence = await evidenceFor(ports);
+  const { main, tip, ledger } = evidence;
+  const unseen = hashesToFind(evidence, head);
+  const [quoted, outcomes, pace] = [unseen.size, new Outcomes(), pacer(ports)];
+  const chain = new ChainVerifier((hash, line) => {
+    if (unseen.size > 0) unseen.delete(hash);
+    outcomes.see(line);
   });
-  for await (const { path, bytes } of segmentsOf(repository, tips.ledger)) chain.segment(path, bytes);
+  for await (const { path, bytes } of segmentsOf(repository, tip)) {
+    chain.segment(path, bytes);
+    if (chain.broken) break;
+    pace(`Verified ${chain.seq}${ledger instanceof Error ? "" : ` of ${ledger.at.seal.seq}`} entries.`);
+  }
 
-  const finding = (code: string, file: string, message: string, fix: string): Finding => ({
-    code,
-    file,
-    message,
-    fix,
-    ...TOP,
-  });
-  const signature =
-    ledger instanceof Error
-      ? [finding("unsigned", HEAD_PATH, ledger.message, "Trust none of it.")]
-      : await unsignedChanges(repository, ledger, chain.broken);
-  const cut = !(ledger instanceof Error) && signature.length === 0 && chain.hash !== ledger.at.seal.hash;
-  const broken = chain.broken
-    ? [chain.broken]
-    : cut
-      ? [finding("chain-broken", HEAD_PATH, "The chain does not end where its signature says.", RESTORE_FIX)]
-      : [];
-  const sound = signature.length + broken.length === 0;
-  const missing = [...(unrecorded instanceof Error || !sound ? [] : unrecorded.values())].map((path) =>
-    finding(
-      "unrecorded",
-      path,
-      "This envelope was merged, and has no entry.",
-      "Find out how the ledger's cursor got past it.",
-    ),
-  );
-  const lost = [...(sound ? unseen.values() : [])].map((what) =>
-    finding(
-      "tail-cut",
-      HEAD_PATH,
-      `${what}, which is not in the chain: the ledger was rewound or replaced.`,
-      "See flagwright recover --help.",
-    ),
-  );
-  const check = (
-    name: VerifyReport["checks"][number]["name"],
-    failures: Finding[],
-    detail: string,
-    skipped?: string | false,
-  ): VerifyReport["checks"][number] =>
-    skipped
-      ? { name, result: "not_checked", detail: skipped }
-      : { name, result: failures.length > 0 ? "failed" : "ok", detail: failures[0]?.message ?? detail };
-  const unsound = !sound && "The ledger itself does not verify.";
-  const findings = [...broken, ...signature, ...missing, ...lost];
+  const own = [await signatureCheck(ports, evidence), chainCheck(chain, evidence)];
+  const sound = !(ledger instanceof Error) && own.every(({ result }) => result === "ok");
+  const checks = [
+    ...own,
+    completenessCheck(sound ? await orError(() => outcomes.against(repository, main, ledger.state.head)) : UNSOUND),
+    sound ? tailCheck([...unseen.values()], quoted, evidence) : notChecked("tail", UNSOUND.message),
+  ];
+  const findings = checks.flatMap((check) => check.findings);
   return {
     ok: findings.length === 0,
     entries: chain.seq,
     head: chain.hash,
+    checks: checks.map(({ name, result, detail }) => ({ name, result, detail })),
     findings,
-    checks: [
-      check("signature", signature, `The tip, ${tips.ledger.slice(0, 12)}, is signed by a key of this ledger.`),
-      check(
-        "chain",
-        broken,
-        `${counted(chain.seq, "entry", "entries")}, each matching its hash and following the one before.`,
-      ),
-      check(
-        "completeness",
-        missing,
-        `${counted(merged, "merged envelope")}, each with an entry. Those that are pruned or still pending are not counted.`,
-        unsound || (unrecorded instanceof Error && unrecorded.message),
-      ),
-      check(
-        "tail",
-        lost,
-        `The chain holds ${counted(quoted, "hash", "hashes")} from outside it.`,
-        unsound ||
-          (quoted === 0 &&
-            `${witnesses instanceof Error ? witnesses.message : "No result comment quotes it."} Give a hash that you noted earlier, with --head.`),
-      ),
-    ],
   };
 }
 
-/** The paths of the envelopes that the ledger's cursors have passed, by blob. */
-async function mergedEnvelopes(repository: Repository, { began, cursors }: Head): Promise<Map<string, string>> {
-  const [changes = []] = cursors.floor === null ? [] : await repository.diffs([{ base: began, head: cursors.floor }]);
-  return new Map(
-    changes
-      .filter(({ path, change }) => change !== "deleted" && isEnvelopePath(path))
-      .map(({ blob, path }) => [blob, path]),
-  );
+async function evidenceFor(ports: Ports): Promise<Evidence> {
+  const read = async () => {
+    const { main, ledger: tip, fetched } = await auditTips(ports);
+    const keys = await keysAt(ports.repository, main);
+    if (tip === null) throw new CannotTell(`There is no branch ${LEDGER_BRANCH}. If it was deleted: ${RECOVER}`);
+    return { main: main ?? "", tip, fetched, ledger: await orError(() => openLedger(ports.repository, tip, keys)) };
+  };
+  const first = await read();
+  if (!first.fetched) return { ...first, witnesses: new Error("The result comments are out of reach offline.") };
+  const witnesses = await orError(() => witnessesOn(ports));
+  const lastSeq = first.ledger instanceof Error ? Infinity : first.ledger.at.seal.seq;
+  // An apply job may have committed and commented since the branch was read.
+  const overtaken = !(witnesses instanceof Error) && witnesses.some(({ seq }) => seq > lastSeq);
+  return { ...(overtaken ? await read() : first), witnesses };
 }
 
-async function witnessesOn(ports: Ports): Promise<{ seq: number; hash: string }[]> {
+async function witnessesOn(ports: Ports): Promise<Witness[]> {
   const { pullRequests } = await ports.forge();
   if (pullRequests === undefined) throw new CannotTell("Plain git has no result comments.");
   return (await pullRequests.recentComments(MAX_WITNESSES)).flatMap((comment) => witnessIn(comment) ?? []);
 }
 
-/** Names each file, and its first line, that differs from the last signed tree. */
-async function unsignedChanges(
-  repository: Repository,
-  { at }: Ledger,
-  broken: Finding | undefined,
-): Promise<Finding[]> {
-  const [tip] = at.foreign;
-  if (tip === undefined || at.commit === null) return [];
-  const [changes = []] = await repository.diffs([{ base: at.commit, head: tip.id }]);
-  const paths = changes
-    .map(({ path }) => path)
-    .filter((path) => path !== broken?.file)
-    .slice(0, 50);
-  const [signed, found] = await Promise.all([
-    readTexts(repository, at.commit, paths),
-    readTexts(repository, tip.id, paths),
-  ]);
-  const by = `commit ${tip.id.slice(0, 12)}, by ${tip.committer}, which no key of the ledger signed`;
-  const findings = paths.map((file, index): Finding => {
-    const [was = [], is = []] = [signed[index], found[index]].map((text) => text?.split("\n"));
-    const line = (was.length > is.length ? was : is).findIndex((_, each) => was[each] !== is[each]) + 1;
-    const what =
-      found[index] === undefined
-        ? "was deleted"
-        : file.startsWith(AUDIT_FOLDER)
-          ? "has entries added or removed from this line"
-          : "was changed";
-    return {
-      code: "unsigned-change",
-      message: `The file ${what}, in ${by}.`,
-      fix: RESTORE_FIX,
-      file,
-      line: Math.max(line, 1),
-      column: 1,
-    };
+/** The hashes that are known from outside the ledger, each with where it is from. */
+function hashesToFind({ ledger, witnesses }: Evidence, head: string | undefined): Map<string, string> {
+  const hashes = new Map<string, string>();
+  for (const { seq, hash } of witnesses instanceof Error ? [] : witnesses)
+    hashes.set(hash, `A result comment quotes entry ${seq} with the hash ${hash}`);
+  for (const hash of ledger instanceof Error ? [] : (ledger.state.head.lost ?? [])) hashes.delete(hash);
+  if (head !== undefined) hashes.set(head.toLowerCase(), `--head is ${head}`);
+  return hashes;
+}
+
+function atHead(code: string, message: string, fix: string): Finding {
+  return { code, message, fix, file: HEAD_PATH, ...TOP };
+}
+
+function judged(name: Check["name"], findings: Finding[], detail: { ok: string; failed: string }): Judged {
+  const result = findings.length > 0 ? "failed" : "ok";
+  return { name, result, detail: detail[result], findings };
+}
+
+function notChecked(name: Check["name"], detail: string): Judged {
+  return { name, result: "not_checked", detail, findings: [] };
+}
+
+async function signatureCheck({ repository }: Ports, { ledger, tip }: Evidence): Promise<Judged> {
+  const findings =
+    ledger instanceof Error
+      ? [atHead("unsigned", ledger.message, "Trust none of it.")]
+      : await unsignedChanges(repository, ledger);
+  const said = (how: string) => `The tip, ${tip.slice(0, 12)}, ${how} by a key of this ledger.`;
+  return judged("signature", findings, { ok: said("is signed"), failed: said("is not signed") });
+}
+
+function chainCheck({ broken, seq, hash }: ChainVerifier, { ledger }: Evidence): Judged {
+  const signed = ledger instanceof Error ? undefined : ledger.at;
+  const astray = signed?.foreign.length === 0 && hash !== signed.seal.hash;
+  const message = `The chain ends at entry ${seq}, and not where its signature says.`;
+  // Without unsigned commits on a signed one, apply has no earlier tree to put back.
+  const fix = signed?.foreign.length ? RESTORE_FIX : `Whoever did this had the key, or replaced the branch. ${RECOVER}`;
+  const finding = broken ? { ...broken, fix } : astray ? atHead("chain-broken", message, fix) : undefined;
+  const ok = `${counted(seq, "entry", "entries")}, each matching its hash and following the one before.`;
+  return judged("chain", finding ? [finding] : [], { ok, failed: finding?.message ?? "" });
+}
+
+function completenessCheck(found: Completeness | Error): Judged {
+  if (found instanceof Error) return notChecked("completeness", found.message);
+  const envelopes = `${counted(found.merged, "envelope")} on the default branch`;
+  return judged("completeness", found.findings, {
+    ok: `${envelopes}, none without its outcome.`,
+    failed: `${envelopes}, ${found.missing} without an outcome.`,
   });
-  return findings.length > 0
-    ? findings
-    : [{ code: "unsigned-change", message: `The tip is ${by}.`, fix: RESTORE_FIX, file: HEAD_PATH, ...TOP }];
+}
+
+function tailCheck(lost: string[], quoted: number, { witnesses }: Evidence): Judged {
+  const unread = witnesses instanceof Error ? witnesses.message : undefined;
+  if (quoted === 0)
+    return notChecked(
+      "tail",
+      `${unread ?? "No result comment quotes it."} Give a hash that you noted earlier, with --head.`,
+    );
+  const findings = lost.map((what) =>
+    atHead("tail-cut", `${what}, which is not in the chain: the ledger was rewound or replaced.`, RECOVER),
+  );
+  const known = `${counted(quoted, "hash", "hashes")} known from outside it`;
+  return judged("tail", findings, {
+    ok: `The chain holds the ${known}.${unread ? ` ${unread}` : ""}`,
+    failed: `The chain lacks ${lost.length} of the ${known}.`,
+  });
 }

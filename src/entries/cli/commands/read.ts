@@ -1,20 +1,23 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
 import { isName, type Place } from "../../../domain/target.ts";
 import type { Target } from "../../../domain/served.ts";
+import { flagAt } from "../../../pipeline/audit/past.ts";
 import { exportFlags } from "../../../pipeline/export.ts";
 import { absenceOf, flagReport, getFlag, listFlags } from "../../../pipeline/get.ts";
 import { flagBlocks, flagTable } from "../../../views/flags.ts";
-import { command, targetArgument, type Console } from "../console.ts";
+import { command, targetArgument, timeArgument, type Console } from "../console.ts";
 
 export function addRead(program: Command, console: Console): void {
   command(program, "get", {
     summary: "show a flag or segment, with the revision to cite",
-    example: "flagwright get storefront/production/express_pay",
+    example:
+      "flagwright get storefront/production/express_pay\nflagwright get storefront/production/express_pay --at 2027-03-01T18:00:00Z",
   })
     .argument("<flag>", "project/environment/name, or project/environment/_segments/name", targetArgument)
-    .action((target: Target) =>
+    .option("--at <time>", "as the ledger had it then, such as 2027-03-01T18:00:00Z", timeArgument)
+    .action((target: Target, { at }: { at?: number }) =>
       console.run(async (ports) => {
-        const current = await getFlag(ports, target);
+        const current = await (at === undefined ? getFlag(ports, target) : flagAt(ports, target, at));
         const absent = absenceOf(current);
         const errors = absent ? [`${absent} See the names with flagwright list.`] : [];
         return {
@@ -48,10 +51,7 @@ export function addRead(program: Command, console: Console): void {
     .option("--at-version <seq>", "as of this ledger entry, such as a conversation's configVersion", versionArgument)
     .action((place: Place, { format, atVersion }: { format: "flagwright" | "flagd"; atVersion?: number }) =>
       // The bytes are signed, so they go out as they are.
-      console.run(async (ports) => {
-        console.terminal.out(await exportFlags(ports, place, { format, seq: atVersion }));
-        return undefined;
-      }),
+      console.run(async (ports) => console.stream([await exportFlags(ports, place, { format, seq: atVersion })])),
     );
 }
 
