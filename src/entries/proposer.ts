@@ -14,6 +14,12 @@ export function proposerIn(ports: Wired, env: NodeJS.ProcessEnv, given?: string)
   return given ?? (env["FLAGWRIGHT_PROPOSER"] || (ports.forgeName === "git" ? ports.clone.agent : undefined));
 }
 
+/** Whoever runs the command, as git knows them. */
+export function authorIn({ clone }: Wired): { name: string; email: string } {
+  const { name = "Flagwright", email = "agent@flagwright.invalid" } = clone.user;
+  return { name, email };
+}
+
 export async function deliveryFor(
   ports: Wired,
   env: NodeJS.ProcessEnv,
@@ -21,8 +27,7 @@ export async function deliveryFor(
 ): Promise<Delivery> {
   const proposer = proposerIn(ports, env, as);
   if (!pr) return { proposer, to: { workspace: await ports.workspace() } };
-  const { name = "Flagwright", email = "agent@flagwright.invalid" } = ports.clone.user;
-  if (ports.forgeName === "github") return { proposer, to: { pullRequest: { name, email } } };
+  if (ports.forgeName === "github") return { proposer, to: { pullRequest: authorIn(ports) } };
   if (proposer === undefined) throw new CannotTell("No agent is registered here. Give its email address with --as.");
   return { proposer, to: { pullRequest: { name: proposer.split("@")[0] ?? proposer, email: proposer } } };
 }

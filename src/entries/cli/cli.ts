@@ -16,6 +16,8 @@ import { addMcp } from "./commands/mcp.ts";
 import { addPropose } from "./commands/propose.ts";
 import { addRead } from "./commands/read.ts";
 import { addRecover } from "./commands/recover.ts";
+import { addReport } from "./commands/report.ts";
+import { addRevoke } from "./commands/revoke.ts";
 import { addUpkeep } from "./commands/upkeep.ts";
 import { Console, type Terminal } from "./console.ts";
 
@@ -41,6 +43,8 @@ export async function runCli(argv: readonly string[], terminal: Terminal): Promi
     .on("option:repository", (where: string) => (console.repository = where));
   for (const add of [addInit, addRead, addPropose, addCheck, addApply, addAudit, addUpkeep, addRecover])
     add(program, console);
+  addRevoke(program, console);
+  addReport(program, console);
   addMcp(program, console);
   addCompare(program, console);
   addDoctor(program, console);
