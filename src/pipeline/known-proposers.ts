@@ -1,6 +1,7 @@
 import { sameId } from "../domain/act.ts";
 import type { Codeowners } from "../domain/approval/codeowners.ts";
 import { resolveOwners, type Directory } from "../domain/approval/directory.ts";
+import { NoForkPoint } from "../domain/cannot-tell.ts";
 import type { Proposal } from "../domain/decide/world.ts";
 import type { Policy } from "../domain/policy/policy.ts";
 import { admitsOwners, proposersFor, SCHEDULER_IDS } from "../domain/policy/scope.ts";
@@ -44,7 +45,11 @@ export async function proposalsIn(
 ): Promise<[PullRequest, Proposal][]> {
   await ports.repository.fetchPullRequests(pullRequests.map(({ number }) => number));
   const pairs = await concurrently(pullRequests, async (pullRequest): Promise<[PullRequest, Proposal]> => {
-    const changes = await netChangeOf(ports, pullRequest.head, main);
+    const changes = await netChangeOf(ports, pullRequest.head, main).catch((error: unknown) => {
+      // It cannot be merged as it is, and must not stop the others.
+      if (error instanceof NoForkPoint) return [];
+      throw error;
+    });
     return [pullRequest, await proposalOf(ports, pullRequest, { changes, codeowners })];
   });
   return pairs.filter(([, { submissions }]) => submissions.some(({ change }) => change !== "deleted"));

@@ -1,5 +1,4 @@
-import { execFileSync } from "node:child_process";
-import { join } from "node:path";
+import { gitWithInput } from "./bulk.ts";
 import type { World } from "./world.ts";
 
 const LEDGER = "refs/heads/flagwright/ledger";
@@ -10,13 +9,7 @@ export async function commitToLedger(
   files: Record<string, string>,
   messageFor: (commit: { tree: string; parents: string[] }) => string = () => "A stray commit",
 ) {
-  const env = {
-    ...world.env,
-    GIT_DIR: world.github?.gitDir ?? join(world.dir, ".git"),
-    GIT_INDEX_FILE: join(world.home, "index"),
-  };
-  const git = (args: string[], input = "") =>
-    execFileSync("git", args, { env, input, cwd: world.home }).toString().trim();
+  const git = (args: string[], input = "") => gitWithInput(world, args, input);
   const parent = git(["rev-parse", LEDGER]);
   git(["read-tree", parent]);
   for (const [path, text] of Object.entries(files))

@@ -71,7 +71,8 @@ export function remoteTransport(git: Git, { defaultBranch, scratch, push }: Remo
     async fetchPullRequests(numbers) {
       const specs = numbers.map((number) => `+refs/pull/${number}/head:refs/flagwright/pull/${number}`);
       for (const spec of specs) pullSpecs.add(spec);
-      if (specs.length > 0) await mustFetch(["origin", ...specs]);
+      // Without a depth, a branch that left before the shallow edge would bring all the history behind it.
+      if (specs.length > 0) await mustFetch([...(scratch ? [`--depth=${depth}`] : []), "origin", ...specs]);
     },
 
     async fetchBlobs(ids) {
@@ -96,6 +97,9 @@ export function remoteTransport(git: Git, { defaultBranch, scratch, push }: Remo
     async push(branch, commit, expected) {
       const ref = `refs/heads/${branch}`;
       const args = [
+        // Over HTTP git ignores --no-thin, and would first fetch each file that is replaced, to send a delta.
+        "-c",
+        "pack.window=0",
         "push",
         "--quiet",
         "--no-thin",

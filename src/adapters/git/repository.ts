@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { CannotTell } from "../../domain/cannot-tell.ts";
+import { CannotTell, NoForkPoint } from "../../domain/cannot-tell.ts";
 import type { FileContent } from "../../domain/envelope.ts";
 import type { Clock } from "../../pipeline/ports/clock.ts";
 import type { Commit } from "../../pipeline/ports/forge.ts";
@@ -117,6 +117,8 @@ export class GitRepository implements Repository {
         "--first-parent",
         "--reverse",
         "--parents",
+        // Otherwise a blobless clone that lacks `since` fetches it, and all the history behind it.
+        "--missing=allow-any",
         tip,
         ...(since === null ? [] : [`^${since}`]),
       ]);
@@ -166,7 +168,9 @@ export class GitRepository implements Repository {
       const { ok, stdout } = await this.#git.attempt(["merge-base", tip, head]);
       if (ok) return stdout.trim();
     } while (await this.#transport.deepen());
-    throw new CannotTell(`${head.slice(0, 12)} could not be fetched, or shares no history with ${this.defaultBranch}.`);
+    throw new NoForkPoint(
+      `${head.slice(0, 12)} could not be fetched, or shares no history with ${this.defaultBranch}.`,
+    );
   }
 
   /** Through fast-import, which needs no index or work tree, and reads only the trees on the way to each file. */

@@ -51,14 +51,16 @@ export function approvalOf(needs: readonly Need[], evidence: Evidence, setting: 
   const standings = tallies.map(({ standing }) => standing);
   if (standings.every(isMet)) return { state: "approved", standings, notes: [] };
 
-  const late = needs.map((need) => tally(need, valid, evidence, setting).standing);
+  const ever = needs.map((need) => tally(need, valid, evidence, setting));
+  const late = ever.map(({ standing }) => standing);
   if (evidence.merged && late.every(isMet)) return { state: "lapsed", standings: late, notes: [] };
   const unknown = tallies.flatMap((each) => (isMet(each.standing) ? [] : each.unknown));
   if (unknown.length > 0 && (fresh.length > 0 || !evidence.merged)) {
     return { state: "unknown", standings, notes: [...new Set(unknown)] };
   }
   // Whoever acted in time could yet turn out to be an owner, so this is no refusal.
-  if (unknown.length > 0 && valid.length > 0) return { state: "lapsed", standings: late, notes: [] };
+  const undecidable = ever.some((each) => !isMet(each.standing) && each.unknown.length > 0);
+  if (undecidable && valid.length > 0) return { state: "lapsed", standings: late, notes: [] };
 
   const notes = evidence.acts.flatMap((act) => {
     if (standings.some(({ given }) => given.some(({ by }) => sameId(by.id, act.by.id)))) return [];

@@ -122,7 +122,9 @@ export async function withFates(
     main,
     submissions.map(({ path }) => path),
   );
-  return submissions.map((submission, index) => ({ ...submission, gone: now[index]?.blob !== submission.blob }));
+  // A name that is not UTF-8 cannot be looked up again. It is refused for being that name.
+  const isGone = ({ path, blob }: Submission, index: number) => now[index]?.blob !== blob && !path.includes("\uFFFD");
+  return submissions.map((submission, index) => ({ ...submission, gone: isGone(submission, index) }));
 }
 
 /** The first merged envelope with an id owns it, also while a later one is taken ahead of it. */

@@ -1,8 +1,11 @@
 import type { Plan } from "../../domain/decide/decide.ts";
+import { identityOf } from "../../domain/decide/decision.ts";
+import { isRecorded } from "../../domain/decide/identity.ts";
 import type { Proposal } from "../../domain/decide/world.ts";
+import { indexId } from "../../domain/ledger/reduce.ts";
 import type { Policy } from "../../domain/policy/policy.ts";
-import { isoTime } from "../../domain/time.ts";
-import { concurrently } from "../concurrently.ts";
+import { DAY_MS, isoTime, MINUTE_MS } from "../../domain/time.ts";
+import { concurrently, orError } from "../concurrently.ts";
 import { codeownersAt } from "../files.ts";
 import { byKnownProposers, proposalsIn } from "../known-proposers.ts";
 import type { PullRequest, PullRequests } from "../ports/forge.ts";
@@ -18,6 +21,7 @@ export async function recordUnmerged(run: Run, pullRequests: PullRequests, polic
   const { ports, directory } = run;
   const { main, ledger } = await run.writer.view();
   const since = ledger.state.head.cursors.pull_requests_at;
+  const listedAtMs = ports.clock();
   const updated = await pullRequests.updatedSince(since);
   const around = { main, policy, directory, codeowners: await codeownersAt(ports.repository, main) };
   const known = await byKnownProposers(
@@ -31,18 +35,37 @@ export async function recordUnmerged(run: Run, pullRequests: PullRequests, polic
   const last = (taken.length < known.length ? taken : updated).at(-1);
   if (last === undefined || (taken.length === 0 && updated.length < MAX_CURSOR_LAG)) return;
 
-  const proposals = await concurrently(
-    await proposalsIn(ports, taken, around),
-    async ([{ number }, proposal]): Promise<Proposal> => {
-      return proposal.stage === "closed"
-        ? { ...proposal, closedBy: (await pullRequests.closureOf(number)).by }
-        : proposal;
-    },
+  const found = await proposalsIn(ports, taken, around);
+  const submissions = found.flatMap(([, proposal]) => proposal.submissions);
+  await ledger.loadRequests(submissions.map((each) => indexId(identityOf(each).id, each.path)));
+  const unrecorded = found.filter(([, proposal]) =>
+    proposal.submissions.some((each) => each.change !== "deleted" && !isRecorded(ledger.state, proposal, each)),
   );
+  const told = await concurrently(unrecorded, (pair) => withCloser(run, pullRequests, pair));
+  // The cursor waits at the first closure that could not be told, so that the next run sees it again.
+  const untold = unrecorded[told.indexOf(undefined)]?.[0];
+  const lastMs = Date.parse((untold ?? last).updatedAt);
+  // Once nothing more can fall into that second it is left behind, or every run would fetch its pull requests again.
+  const over = untold === undefined && taken.length === known.length && listedAtMs - lastMs > MINUTE_MS;
+  const reachedMs = lastMs + (over ? 1000 : 0);
   const finish = ({ state }: Plan) => {
     const { cursors } = state.head;
-    if (Date.parse(last.updatedAt) <= Date.parse(cursors.pull_requests_at)) return;
-    state.head = { ...state.head, cursors: { ...cursors, pull_requests_at: isoTime(Date.parse(last.updatedAt)) } };
+    if (reachedMs <= Date.parse(cursors.pull_requests_at)) return;
+    state.head = { ...state.head, cursors: { ...cursors, pull_requests_at: isoTime(reachedMs) } };
   };
-  await applyBatch(run, { proposals, record: "everything", finish });
+  await applyBatch(run, { proposals: told.filter((each) => each !== undefined), record: "everything", finish });
+}
+
+/** Undefined while the forge cannot tell who closed it. After a day it is recorded without that. */
+async function withCloser(
+  { ports, errors }: Run,
+  pullRequests: PullRequests,
+  [{ number, updatedAt }, proposal]: [PullRequest, Proposal],
+): Promise<Proposal | undefined> {
+  if (proposal.stage !== "closed") return proposal;
+  const closure = await orError(() => pullRequests.closureOf(number));
+  if (!(closure instanceof Error)) return { ...proposal, closedBy: closure.by };
+  if (ports.clock() - Date.parse(updatedAt) >= DAY_MS) return proposal;
+  errors.push(closure.message);
+  return undefined;
 }

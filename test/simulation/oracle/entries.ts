@@ -37,20 +37,30 @@ export const codesIn = (entry: any): string[] =>
 const isGone = ({ world }: Scene, main: string, { path, blob }: Submission) =>
   world.git.filesAt(main).get(path) !== blob;
 
+const isHidden = ({ commits }: any, { witness }: Scene) => commits.some((id: string) => witness.unexplained.has(id));
+
 /** Checks the first entry of a merged submission, and carries it out on the model. */
 export function judgeMerged(entry: any, own: Submission, scene: Scene) {
-  const { model, push, witness } = scene;
+  const { model, push } = scene;
   const { envelope, landing } = own;
   const id = envelope?.request_id;
   const owner = model.owners.get(id);
   const outcome = [entry.status, entry.final];
   equal(entry.envelope, envelope, "the entry does not hold the whole envelope");
+  const untraced = codesIn(entry).includes("untraced");
+  if (untraced)
+    ok(
+      isHidden(landing, scene) && Date.parse(entry.at) - Date.parse(landing.at) >= DAY - 1000,
+      "tracing was given up early",
+    );
+  if (entry.status === "withdrawn")
+    return ok(isGone(scene, push.main, own) && !entry.final, "it was withdrawn, but not deleted");
   if (owner?.text === own.text)
     return equal([entry.type, entry.first_seq], ["repeat", owner.seq], "a repeat did not get the first result");
   if (owner) return equal(outcome, ["rejected", false], "an id was used again with other content");
-  if (isGone(scene, push.main, own))
-    return equal(outcome, ["withdrawn", false], "a deleted envelope was not withdrawn");
-  if (envelope === undefined) return equal(outcome, ["rejected", false], "an unreadable file was not rejected");
+  ok(!isGone(scene, push.main, own), "a deleted envelope was not withdrawn");
+  if (envelope === undefined)
+    return equal(outcome, [untraced ? "needs_review" : "rejected", false], "an unreadable file was not rejected");
 
   const rival = scene.submissions.find(
     (each) => each.envelope?.request_id === id && !each.entry && !isGone(scene, push.main, each),
@@ -61,10 +71,7 @@ export function judgeMerged(entry: any, own: Submission, scene: Scene) {
   );
   ok(entry.type === "attempt" || entry.final, "the first result is not final");
   model.owners.set(id, { text: own.text, seq: entry.seq });
-  if (codesIn(entry).includes("untraced")) {
-    const hidden = landing.commits.some((commit: string) => witness.unexplained.has(commit));
-    return ok(hidden && Date.parse(entry.at) - Date.parse(landing.at) >= DAY - 1000, "tracing was given up early");
-  }
+  if (untraced) return;
   equal(entry.proposer.id, landing.author.id, "the proposer is not the pull request's author");
   if (envelope.urgent) return equal(entry.status, "rejected", "an unknown key was not rejected");
   judgeValid(entry, own, scene);

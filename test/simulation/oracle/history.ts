@@ -133,7 +133,10 @@ function judgeLedger(given: Pick<Scene, "world" | "witness" | "submissions" | "m
           [landing, own.entry] = [own.landing, { ...entry, job: push.job }];
           judgeMerged(entry, own, scene);
         } else if (entry.submission)
-          ok(!entry.final && entry.execution === "not_attempted", "what was not merged took effect");
+          ok(
+            entry.type === "repeat" || (!entry.final && entry.execution === "not_attempted"),
+            "what was not merged took effect",
+          );
       } catch (error: any) {
         throw new Error(`Entry ${entry.seq}, ${entry.request_id} [${codesIn(entry).join()}]: ${error.message}`, {
           cause: error,
