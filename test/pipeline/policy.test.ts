@@ -224,7 +224,7 @@ describe("a change to the policy", () => {
       "storefront/production no longer counts as live.",
       "sam@example.com may propose as intern.",
       "intern may propose set_boolean_flag on storefront/staging/*.",
-      '{"approvals":2,"or_all_owners":true} no longer holds for {"kind":"permission"}.',
+      "The rule { approvals: 2, or_all_owners: true } no longer holds when { kind: permission }.",
       "A proposer may approve their own change.",
     ]);
     expect((await edited(world, (policy) => (policy.rules[1].approvals = 3))).newly_allowed).toEqual([]);

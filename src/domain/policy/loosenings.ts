@@ -8,6 +8,11 @@ import { grantsOf } from "./scope.ts";
 
 const NOTHING: PolicyFile = { forge: "github", projects: {} };
 const show = (value: unknown) => JSON.stringify(value) ?? "not set";
+/** As the policy file would have it on one line. */
+const asWritten = (part: object) => {
+  const set = Object.entries(part).filter(([, value]) => value !== undefined);
+  return `{ ${set.map(([key, value]) => `${key}: ${Array.isArray(value) ? `[${value.join(", ")}]` : value}`).join(", ")} }`;
+};
 const newIn = <Item>(is: readonly Item[], was: readonly Item[]) =>
   is.filter((item) => !was.some((old) => sameJson(old, item)));
 
@@ -20,7 +25,7 @@ export function loosenings(before: PolicyFile | undefined, after: PolicyFile): s
 function places(before: PolicyFile, after: PolicyFile): string[] {
   return environmentsOf(after).flatMap((is) => {
     const was = environmentOf(before, is);
-    const where = `${show(is.provider)}${is.remote === is.environment ? "" : ` as ${is.remote}`}`;
+    const where = `${asWritten(is.provider)}${is.remote === is.environment ? "" : ` as ${is.remote}`}`;
     if (was === undefined)
       return [`${placeKey(is)} can be changed, ${is.live ? "live" : "not live"}, through ${where}.`];
     const moved = !sameJson([was.provider, was.remote], [is.provider, is.remote]);
@@ -93,20 +98,20 @@ function isAsStrict(is: Rule, was: Rule): boolean {
 
 function rules(before: PolicyFile, after: PolicyFile): string[] {
   const [was, is] = [demandsOf(before), demandsOf(after)];
-  const scope = (when: Rule["when"]) => (sameJson(when, {}) ? "any change" : show(when));
+  const scope = (when: Rule["when"] = {}) => (sameJson(when, {}) ? "for any change" : `when ${asWritten(when)}`);
   const lifted = was.filter((old) => old.approvals !== 0 && !is.some((kept) => isAsStrict(kept, old)));
   const granting = newIn(is, was).filter(
     ({ approvals, max_changes_per_pull_request: limit = 0 }) => approvals === 0 || limit > 1,
   );
   return [
-    ...lifted.map(({ when, ...demand }) => `${show(demand)} no longer holds for ${scope(when)}.`),
+    ...lifted.map(({ when, ...demand }) => `The rule ${asWritten(demand)} no longer holds ${scope(when)}.`),
     ...granting.map(({ when, approvals, max_changes_per_pull_request: limit }) =>
       approvals === 0
-        ? `No approval is needed for ${scope(when)}.`
-        : `One pull request may make ${limit} changes, for ${scope(when)}.`,
+        ? `No approval is needed ${scope(when)}.`
+        : `One pull request may make ${limit} changes ${scope(when)}.`,
     ),
     ...newIn(all(before.classify), all(after.classify)).map(
-      (each) => `Flags are no longer classified by ${show(each)}.`,
+      (each) => `Flags are no longer classified by ${asWritten(each)}.`,
     ),
   ];
 }

@@ -49,7 +49,7 @@ export function whoText({ before, after, narrows }: Change): Rich {
   if (!was.enabled && !is.enabled) return ["Nobody, until the flag is switched on."];
   if (was.enabled !== is.enabled)
     return [
-      is.enabled ? "Everyone whom the rules above select gains the variant." : "Everyone who has the variant loses it.",
+      is.enabled ? "Everyone whom the rules above select gains the variant." : "Nobody is given the variant any more.",
     ];
   const slices = is.rules.flatMap((rule) => {
     const old = was.rules.find(({ id }) => id === rule.id);
@@ -101,7 +101,11 @@ export function liveConversationsText(change: Change, state: LedgerState): Rich 
     ...touched.filter(({ type }) => type === "flag").map((each) => state.snapshot(each)),
   ];
   const dynamic = flags.filter((each) => bindingOf(each.metadata) !== "frozen").length;
-  if (dynamic === 0) return flags.length === 0 ? [] : ["They keep what they have. Only new ones change."];
+  if (flags.length === 0) return [];
+  // In an incident, "off" is easily taken to mean off for everyone.
+  if (dynamic === 0 && before.flag?.enabled && after.flag?.enabled === false)
+    return rich`${strong("They keep the variant,")} since the flag is frozen. To reach them, propose ${code("--retreat")} instead.`;
+  if (dynamic === 0) return ["They keep what they have. Only new ones change."];
   return [
     dynamic === flags.length
       ? "They change too, at their next refresh."

@@ -63,7 +63,7 @@ function demandsText({ rule }: RuleResult): string {
   return demands.filter((demand) => typeof demand === "string").join("; ");
 }
 
-function policyFold({ rules = [], approval, proposer, findings, change }: Decision): Block[] {
+function policyFold({ rules = [], approval, proposer, findings, change, verdict }: Decision): Block[] {
   const scoped = proposer !== undefined && !findings.some(({ code: name }) => name === "not-allowed");
   const results: [string, Rich, string][] = [
     [
@@ -86,7 +86,8 @@ function policyFold({ rules = [], approval, proposer, findings, change }: Decisi
     const count = results.filter(([result]) => result === word).length;
     return count === 0 ? [] : `${count} ${word.toLowerCase()}`;
   });
-  const excused = change?.switchOff ? ". A switch-off is excused paperwork and step limits" : "";
+  const excused =
+    change?.switchOff && verdict !== "no_change" ? ". A switch-off is excused paperwork and step limits" : "";
   return [
     {
       fold: `Policy: ${tally.join(", ")}${excused}`,
