@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import { CannotTell, NoForkPoint } from "../../domain/cannot-tell.ts";
 import type { FileContent } from "../../domain/envelope.ts";
 import type { Clock } from "../../pipeline/ports/clock.ts";
@@ -18,6 +19,8 @@ import { ObjectReader } from "./objects.ts";
 import { parseCommit, parseDiffs, parseListing } from "./output.ts";
 import type { Transport } from "./transport.ts";
 import { TreeWalker } from "./trees.ts";
+
+const PUSH_TRIES = 3;
 
 export class GitRepository implements Repository {
   readonly defaultBranch: string;
@@ -208,13 +211,17 @@ export class GitRepository implements Repository {
   }
 
   async push(branch: string, commit: string, expected: string | null): Promise<boolean> {
-    const failure = await this.#transport.push(branch, commit, expected);
-    if (failure === undefined) return true;
-    // A lost race, a refusal and a lost reply all look alike, and only the branch itself tells them apart.
-    const tip = await this.branchTip(branch);
-    if (tip === expected) throw failure;
-    return (
-      tip === commit || (tip !== null && (await this.#git.attempt(["merge-base", "--is-ancestor", commit, tip])).ok)
-    );
+    for (let tries = 1; ; tries++) {
+      const failure = await this.#transport.push(branch, commit, expected);
+      if (failure === undefined) return true;
+      // A lost race, a refusal and a lost reply all look alike, and only the branch itself tells them apart.
+      const tip = await this.branchTip(branch);
+      if (tip === commit) return true;
+      if (tip !== expected)
+        return tip !== null && (await this.#git.attempt(["merge-base", "--is-ancestor", commit, tip])).ok;
+      // The server may have been busy, or holding the branch for another push. The same commit cannot land twice.
+      if (tries === PUSH_TRIES) throw failure;
+      await sleep(200 * tries);
+    }
   }
 }

@@ -62,6 +62,20 @@ describe("discovery that finds nothing is 'could not tell'", () => {
   });
 });
 
+test("a push that fails once is tried again in the same run", async () => {
+  await using world = await start("github");
+  const { faults } = world.github;
+  await world.merge(await world.open(turn("express_pay", false)));
+  let pushes = 0;
+  const refuseFirst = () => {
+    faults.refusedRefs = ++pushes === 1 ? ["refs/heads/flagwright/ledger"] : [];
+    faults.beforeNextPush = refuseFirst;
+  };
+  faults.beforeNextPush = refuseFirst;
+
+  expect([(await world.apply()).exit, pushes]).toEqual([0, 2]);
+});
+
 test("links and odd file names each get an entry, and stop nothing else", async () => {
   await using world = await start("git");
   const text = JSON.stringify(turn("express_pay", false));
