@@ -12,7 +12,8 @@ import { Model } from "./model.ts";
 const LEDGER = "flagwright/ledger";
 const POLICY = "policies/flagwright.json";
 /** Anything else that a job gives as a cause is a fault of its own. */
-const FAIR_CAUSE = /Injected fault|does not load|is being written|began to write|which is pending|was merged first/;
+const FAIR_CAUSE =
+  /Injected fault|does not load|is being written|began to write|could not be recorded|which is pending|was merged first/;
 
 interface Ending {
   last: Job;
