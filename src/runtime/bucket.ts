@@ -32,7 +32,7 @@ export function bucketAfter(prefix: Prefix, id: string): number {
   hash ^= scramble(view.getInt32(end - (length & 3), true)) ^ length;
   hash = Math.imul(hash ^ (hash >>> 16), 0x85ebca6b);
   hash = Math.imul(hash ^ (hash >>> 13), 0xc2b2ae35);
-  return Math.floor(((hash ^ (hash >>> 16)) >>> 0) * (BUCKETS / 2 ** 32));
+  return (((hash ^ (hash >>> 16)) >>> 0) * (BUCKETS / 2 ** 32)) | 0;
 }
 
 export function prefixOf(name: string): Prefix {

@@ -44,8 +44,8 @@ export function evaluate(config: FlagSet, name: string, id: string, context: Con
  */
 export function evaluatorFor(config: FlagSet, id: string, context: Context, held?: [string, boolean][]) {
   const killed = killsOf(config).flags;
-  // With no prototype, a name like `constructor` finds nothing.
-  const attributes: Context = { __proto__: null, ...context };
+  // A copy inherits only what every object does, such as `constructor`, and no condition takes that for a value.
+  const attributes = { ...context };
   const memberships = new Map<string, boolean>();
   const prerequisites = new Map(held);
 
@@ -59,8 +59,7 @@ export function evaluatorFor(config: FlagSet, id: string, context: Context, held
     const on =
       percentage >= 100 || (percentage > 0 && bucketAfter(prefix ?? prefixOf(name), id) < bucketsIn(percentage));
     const value = on ? (rule?.variant === undefined ? flag.variant : rule.variant) : flag.fallback;
-    const reason = on ? "in_slice" : "out_of_slice";
-    return rule ? { value, on, reason, percentage, rule: rule.id } : { value, on, reason, percentage };
+    return { value, on, reason: on ? "in_slice" : "out_of_slice", percentage, rule: rule?.id };
   }
 
   function barrier(name: string, flag: Flag): Reason | undefined {

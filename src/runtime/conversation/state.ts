@@ -76,8 +76,13 @@ export interface Timed {
   now?: Date;
 }
 
+let stampedMs: number;
+let stamped: string;
+
+// Writing a date costs as much as deciding several flags, and a busy server asks for each one many times.
 export function stamp({ now = new Date() }: Timed): string {
-  return now.toISOString();
+  if (+now !== stampedMs) [stamped, stampedMs] = [now.toISOString(), +now];
+  return stamped;
 }
 
 /**
