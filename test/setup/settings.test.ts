@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
 import { startAdoption } from "../support/adoption.ts";
+import { create, filesOf, turn } from "../support/envelopes.ts";
+import { AGENT } from "../support/world.ts";
 
 const KEY_FILE = ".git/flagwright/ledger-key";
 const namesOf = (items: { name: string }[]) => items.map(({ name }) => name);
@@ -143,4 +145,21 @@ test.each([
   );
   // This server publishes no SSH host keys, so no deploy key is proposed. The rule that would need one must not be either.
   expect(next.join("\n")).not.toContain("ledger writers");
+});
+
+test("while Actions is down, an admin with the key applies a merged switch-off from a clone, and a writer cannot", async () => {
+  await using team = await startAdoption();
+  const { github } = team;
+  await team.adopt();
+  for (const envelope of [create("a"), turn("a", false)])
+    await github.merge(await github.openPullRequest({ by: AGENT, files: filesOf(envelope) }), { by: "maria" });
+  const key = { FLAGWRIGHT_LEDGER_KEY: await team.read(KEY_FILE) };
+  await team.write({ [KEY_FILE]: null });
+  const ledger = await github.tip("flagwright/ledger");
+
+  const asWriter = { env: { ...key, GITHUB_TOKEN: github.token("tom") } };
+  expect(await team.json("apply --repository acme/flags", asWriter)).toMatchObject({ exit: 2 });
+  expect(await github.tip("flagwright/ledger")).toBe(ledger);
+  expect(await team.json("apply", { env: key })).toMatchObject({ exit: 0 });
+  expect(await team.json("get storefront/production/a")).toMatchObject({ value: false });
 });

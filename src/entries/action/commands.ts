@@ -76,7 +76,8 @@ async function applyPatiently(job: Job): Promise<ApplyReport> {
     report = {
       ...next,
       results: [...settled, ...next.results],
-      errors: [...new Set([...report.errors, ...next.errors])],
+      // What held a change up is either over or said again. A result's lost comment is neither.
+      errors: [...new Set([...(settled.length > 0 ? report.errors : []), ...next.errors])],
       alarms: [...report.alarms, ...next.alarms],
     };
   }

@@ -1,0 +1,70 @@
+# The workflow that init writes, except that the Action is built here, since no bundle is committed.
+name: Flagwright
+
+# pull_request_target is safe here: only the default branch is checked out and built, and a pull request's files are read as data.
+on: # zizmor: ignore[dangerous-triggers]
+  pull_request_target:
+    branches: [main]
+    types: [opened, synchronize, reopened, edited, ready_for_review, closed]
+  merge_group:
+  push:
+    branches: [main]
+    paths: ["changes/**", "policies/**", ".github/**"]
+  schedule:
+    - cron: "23 */6 * * *"
+  workflow_dispatch:
+
+permissions: {}
+
+jobs:
+  check:
+    name: flagwright check
+    if: github.event_name == 'merge_group' || (github.event_name == 'pull_request_target' && github.event.action != 'closed')
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    environment: ${{ github.event_name == 'pull_request_target' && 'flagwright-read' || '' }}
+    permissions:
+      contents: read
+      pull-requests: write # the approval card
+    steps:
+      - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
+        with:
+          persist-credentials: false
+      - run: npm ci --ignore-scripts && npx --no-install rolldown -c
+      - uses: ./
+        with:
+          command: check
+          teams-token: ${{ secrets.FLAGWRIGHT_TEAMS_TOKEN }}
+
+  apply:
+    name: flagwright apply
+    needs: check
+    if: ${{ !cancelled() && github.event_name != 'merge_group' && needs.check.result != 'success' }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    environment: flagwright-write
+    permissions:
+      contents: write # the ledger branch, and the branch of a rollback that is due
+      pull-requests: write # the result comment, and that rollback
+      issues: write # the list of expiring flags
+    steps:
+      - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
+        with:
+          persist-credentials: false
+      # Until flagwright init has begun a ledger in this copy of the repository, there is nothing to apply to.
+      - id: build
+        if: hashFiles('policies/ledger-keys.json') != ''
+        run: npm ci --ignore-scripts && npx --no-install rolldown -c
+      - if: steps.build.outcome == 'success'
+        uses: ./
+        with:
+          command: apply
+          ledger-key: ${{ secrets.FLAGWRIGHT_LEDGER_KEY }}
+          ledger-deploy-key: ${{ secrets.FLAGWRIGHT_LEDGER_DEPLOY_KEY }}
+          teams-token: ${{ secrets.FLAGWRIGHT_TEAMS_TOKEN }}
+      - if: ${{ !cancelled() && steps.build.outcome == 'success' && (github.event_name == 'schedule' || github.event_name == 'workflow_dispatch') }}
+        uses: ./
+        with:
+          command: expiry
+          remind: true
+          teams-token: ${{ secrets.FLAGWRIGHT_TEAMS_TOKEN }}
