@@ -59,7 +59,8 @@ export function evaluatorFor(config: FlagSet, id: string, context: Context, held
     const on =
       percentage >= 100 || (percentage > 0 && bucketAfter(prefix ?? prefixOf(name), id) < bucketsIn(percentage));
     const value = on ? (rule?.variant === undefined ? flag.variant : rule.variant) : flag.fallback;
-    return { value, on, reason: on ? "in_slice" : "out_of_slice", percentage, rule: rule?.id };
+    const reason = on ? "in_slice" : "out_of_slice";
+    return rule ? { value, on, reason, percentage, rule: rule.id } : { value, on, reason, percentage };
   }
 
   function barrier(name: string, flag: Flag): Reason | undefined {
