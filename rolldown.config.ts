@@ -56,6 +56,26 @@ const commonJs: Plugin = {
   },
 };
 
+/** The bundles hold other people's code, so their licences go with them. The Action is copied as one file. */
+function licences(as: "comment" | "file"): Plugin {
+  return {
+    name: "licences",
+    generateBundle(_, bundle) {
+      const chunks = Object.values(bundle).filter((each) => each.type === "chunk");
+      const ids = chunks.flatMap(({ moduleIds }) => moduleIds).map((id) => id.replaceAll("\\", "/"));
+      const folders = new Set(ids.flatMap((id) => /.*\/node_modules\/(?:@[^/]+\/)?[^/]+/.exec(id) ?? []));
+      const notices = [...folders].sort().map((folder) => {
+        const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
+        const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+        return [`${name} ${version} (${license})`, ...files.map((file) => readFileSync(`${folder}/${file}`, "utf8"))];
+      });
+      const source = notices.flat().join("\n\n");
+      if (as === "file") this.emitFile({ type: "asset", fileName: "LICENSES.txt", source });
+      else for (const chunk of chunks) chunk.code += `\n/*\n${source.replaceAll("*/", "* /")}\n*/\n`;
+    },
+  };
+}
+
 const schemas: Plugin = {
   name: "schemas",
   generateBundle() {
@@ -66,8 +86,6 @@ const schemas: Plugin = {
   },
 };
 
-const node = { platform: "node", plugins: [precompiledValidators("strings")] } as const;
-
 export default defineConfig([
   {
     platform: "node",
@@ -77,7 +95,7 @@ export default defineConfig([
   },
   {
     platform: "node",
-    plugins: [precompiledValidators("files")],
+    plugins: [precompiledValidators("files"), licences("file")],
     input: "src/entries/cli/main.ts",
     external: /^\.\/validator-/,
     makeAbsoluteExternalsRelative: false,
@@ -89,10 +107,15 @@ export default defineConfig([
       codeSplitting: { groups: [{ name: "start", tags: ["$initial"] }] },
     },
   },
-  { ...node, input: "src/entries/action/main.ts", output: { file: "dist/action/main.mjs", codeSplitting: false } },
   {
-    ...node,
-    plugins: [...node.plugins, schemas],
+    platform: "node",
+    plugins: [precompiledValidators("strings"), licences("comment")],
+    input: "src/entries/action/main.ts",
+    output: { file: "dist/action/main.mjs", codeSplitting: false },
+  },
+  {
+    platform: "node",
+    plugins: [precompiledValidators("strings"), licences("file"), schemas],
     input: { library: "src/entries/library.ts" },
     output: { dir: "dist/library", cleanDir: true },
   },
