@@ -7,7 +7,8 @@ import type { Ports } from "./ports/index.ts";
 import type { PullRequest } from "./ports/forge.ts";
 import type { FileChange } from "./ports/repository.ts";
 
-export const MAX_ENVELOPES = 20_000;
+const MAX_ENVELOPES = 20_000;
+const MAX_TOTAL_BYTES = 32 * MAX_ENVELOPE_BYTES;
 /** Deleted envelopes are read only to name them on the card. */
 const MAX_PRUNED = 200;
 
@@ -33,21 +34,27 @@ export async function submissionsIn(
   const keyOf = ({ blob, path, regular }: FileChange) => `${blob} ${regular} ${path}`;
   const cache = alreadyRead.get(ports) ?? new Map<string, ReadEnvelope>();
   alreadyRead.set(ports, cache);
-  const unread = files.length > MAX_ENVELOPES ? [] : files.filter((file) => !cache.has(keyOf(file)));
+  const fits = await withinLimits(ports, files);
+  const unread = fits ? files.filter((file) => !cache.has(keyOf(file))) : [];
   const contents = await ports.repository.contents(unread, MAX_ENVELOPE_BYTES);
   for (const [index, file] of unread.entries()) {
     cache.set(keyOf(file), readEnvelope(file.path, contents[index] ?? "not-a-file", ports.secrets));
   }
   return files.map((file) => {
     const { path, blob, change } = file;
-    return { path, blob, change, author: authorOf(path), read: cache.get(keyOf(file)) ?? tooMany(path) };
+    return { path, blob, change, author: authorOf(path), read: (fits && cache.get(keyOf(file))) || tooMany(path) };
   });
+}
+
+async function withinLimits({ repository }: Ports, files: FileChange[]): Promise<boolean> {
+  if (files.length * MAX_ENVELOPE_BYTES <= MAX_TOTAL_BYTES) return true;
+  return files.length <= MAX_ENVELOPES && (await repository.totalBytes(files)) <= MAX_TOTAL_BYTES;
 }
 
 function tooMany(path: string): ReadEnvelope {
   const problem = {
     code: "too-many-envelopes",
-    message: `One pull request may hold ${MAX_ENVELOPES} envelopes.`,
+    message: `One pull request may hold ${MAX_ENVELOPES} envelopes, of 32 MiB in all.`,
     fix: "Split it.",
   };
   return { ok: false, findings: place(wholeFile(path), [problem]) };

@@ -99,6 +99,15 @@ export class GitRepository implements Repository {
     });
   }
 
+  async totalBytes(files: readonly TreeFile[]): Promise<number> {
+    const ids = files.filter(({ regular }) => regular).map(({ blob }) => blob);
+    await this.#transport.fetchBlobs(ids);
+    const sizes = await this.#git.run(["cat-file", "--batch-check=%(objectsize)", "--buffer"], {
+      input: ids.join("\n"),
+    });
+    return sizes.split("\n").reduce((total, size) => total + (Number(size) || 0), 0);
+  }
+
   async diffs(pairs: readonly { base: string | null; head: string }[]): Promise<FileChange[][]> {
     const based = pairs.filter(({ base }) => base !== null);
     const input = based.map(({ base, head }) => `${head} ${base}\n`).join("");

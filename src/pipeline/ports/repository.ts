@@ -44,6 +44,8 @@ export interface Repository {
   /** `list` in batches, for a folder of any size. */
   listing(commit: string, folder: string): AsyncIterable<TreeFile[]>;
   contents(files: readonly TreeFile[], maxBytes?: number): Promise<FileContent[]>;
+  /** Without reading them. */
+  totalBytes(files: readonly TreeFile[]): Promise<number>;
   diffs(pairs: readonly { base: string | null; head: string }[]): Promise<FileChange[][]>;
   /** First parents from after `since` up to `tip`, oldest first. Undefined if `since` is no longer in the repository. */
   line(since: string | null, tip: string): Promise<Commit[] | undefined>;

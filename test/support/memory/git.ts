@@ -89,6 +89,10 @@ export class MemoryGit implements Repository {
     yield await this.list(commit, folder);
   }
 
+  async totalBytes(files: readonly TreeFile[]) {
+    return (await this.contents(files)).reduce((total, content) => total + content.length, 0);
+  }
+
   async contents(files: readonly TreeFile[], maxBytes = Infinity) {
     return files
       .map(({ blob }) => this.#blobs.get(blob)!)
