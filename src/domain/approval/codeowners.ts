@@ -52,8 +52,10 @@ function stepsOf(pattern: string): string[] {
   const steps = pattern.split("/").filter((step) => step !== "");
   const anchored = pattern.slice(0, -1).includes("/");
   const last = steps.at(-1);
-  const inside = pattern.endsWith("/") || last === "**" ? ["*", "**"] : anchored && last === "*" ? [] : ["**"];
-  return [...(anchored ? [] : ["**"]), ...steps, ...inside];
+  // A last `**` is at least one step, and a folder's files are at least one more.
+  const atLeast = [last === "**", pattern.endsWith("/")].flatMap((needed) => (needed ? "*" : []));
+  const deeper = anchored && pattern.endsWith("/*") ? [] : ["**"];
+  return [...(anchored ? [] : ["**"]), ...steps, ...atLeast, ...deeper];
 }
 
 function fitsName(step: string, name: string): boolean {
