@@ -3,6 +3,7 @@ import type { Finding } from "../finding.ts";
 import { NO_HASH } from "./entry.ts";
 import { segmentPath } from "./layout.ts";
 
+const NEWLINE = 10;
 const HASH_KEY = '"hash":"';
 const MEMBER_LENGTH = HASH_KEY.length + 64 + '",'.length;
 
@@ -24,11 +25,11 @@ export class ChainVerifier {
 
   segment(file: string, content: Uint8Array): void {
     const bytes = Buffer.from(content.buffer, content.byteOffset, content.length);
-    const text = bytes.toString("latin1");
-    for (let [start, line] = [0, 1]; start < text.length && this.broken === undefined; line++) {
-      const newline = text.indexOf("\n", start);
-      const end = newline < 0 ? text.length : newline;
-      const own = text.slice(start, end);
+    for (let [start, line] = [0, 1]; start < bytes.length && this.broken === undefined; line++) {
+      const newline = bytes.indexOf(NEWLINE, start);
+      const end = newline < 0 ? bytes.length : newline;
+      // A line at a time, since a segment's text would be large enough to outlive the quick collections.
+      const own = bytes.toString("latin1", start, end);
       const hash = hashOf(own, bytes, start);
       const message = this.#flaw(own, hash, file);
       if (message === undefined && hash !== undefined) {

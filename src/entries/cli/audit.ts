@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import type { EntryFilter } from "../../domain/ledger/search.ts";
 import { explain } from "../../pipeline/audit/explain.ts";
 import { logOf } from "../../pipeline/audit/log.ts";
@@ -11,7 +12,9 @@ import type { Paint } from "../../views/terminal.ts";
 import type { Ending } from "../endings.ts";
 
 export async function verifyEnding(ports: Ports, head: string | undefined): Promise<Ending> {
-  const report = await verifyLedger(ports, { head });
+  // Over a long stream V8 grows its young generation, and the spent buffers that wait on it, by up to 90 MB.
+  setFlagsFromString("--semi-space-growth-factor=1");
+  const report = await verifyLedger(ports, { head }).finally(() => setFlagsFromString("--semi-space-growth-factor=2"));
   return { exit: report.ok ? 0 : 1, json: report, blocks: () => verifyBlocks(report) };
 }
 

@@ -28,7 +28,11 @@ export interface Completeness {
 
 /** Learns from the ledger's lines which envelopes have an outcome, keeping eight bytes of each. */
 export class Outcomes {
-  readonly #blobs = new Fingerprints();
+  readonly #blobs: Fingerprints;
+
+  constructor(entries: number) {
+    this.#blobs = new Fingerprints(entries);
+  }
 
   /** In a canonical outcome or repeat `type` is last, and nothing after `submission` holds a proposer's keys. */
   see(line: string): void {

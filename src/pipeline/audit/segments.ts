@@ -1,7 +1,8 @@
 import { AUDIT_FOLDER } from "../../domain/ledger/layout.ts";
 import type { Repository } from "../ports/repository.ts";
 
-const SEGMENTS_AT_ONCE = 8;
+/** More would live long enough to wait for a full collection, and fewer would cost a blobless clone more fetches. */
+const SEGMENTS_AT_ONCE = 4;
 
 /** A commit's audit segments, a few in memory at a time. The next few are read while these are worked on. */
 export async function* segmentsOf(

@@ -37,7 +37,8 @@ export async function verifyLedger(ports: Ports, { head }: { head?: string }): P
   const evidence = await evidenceFor(ports);
   const { main, tip, ledger } = evidence;
   const unseen = hashesToFind(evidence, head);
-  const [quoted, outcomes, pace] = [unseen.size, new Outcomes(), pacer(ports)];
+  const signed = ledger instanceof Error ? 0 : ledger.at.seal.seq;
+  const [quoted, outcomes, pace] = [unseen.size, new Outcomes(signed), pacer(ports)];
   const chain = new ChainVerifier((hash, line) => {
     if (unseen.size > 0) unseen.delete(hash);
     outcomes.see(line);
@@ -45,7 +46,7 @@ export async function verifyLedger(ports: Ports, { head }: { head?: string }): P
   for await (const { path, bytes } of segmentsOf(repository, tip)) {
     chain.segment(path, bytes);
     if (chain.broken) break;
-    pace(`Verified ${chain.seq}${ledger instanceof Error ? "" : ` of ${ledger.at.seal.seq}`} entries.`);
+    pace(`Verified ${chain.seq} of ${Math.max(signed, chain.seq)} entries.`);
   }
 
   const own = [await signatureCheck(ports, evidence), chainCheck(chain, evidence)];

@@ -1,8 +1,13 @@
 /** A set of strings that keeps 63 bits of each. For millions of ids it is smaller and faster than a Set. */
 export class Fingerprints {
   /** Pairs of halves, by open addressing. A second half is odd, so zero marks a free pair. */
-  #slots = new Int32Array(1024);
+  #slots: Int32Array;
   #size = 0;
+
+  /** Room for `expected` texts spares the copies that growing leaves behind. */
+  constructor(expected = 0) {
+    this.#slots = new Int32Array(2 ** Math.ceil(Math.log2(Math.max(1024, expected * 4))));
+  }
 
   /** False if the text was already there. */
   add(text: string): boolean {
