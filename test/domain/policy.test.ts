@@ -56,8 +56,10 @@ test.each([
   ["forge: github", "forge:\u00a0github", "invalid-yaml", 1, "ordinary space"],
   ["rules:", "# Limits\rrules:", "invalid-yaml", 14, "LF or CRLF"],
   ["sessions: []", "sessions: [8841]", "wrong-type", 21, "in quotes"],
+  ["staging:", "Production:", "name-clash", 3, "Rename one."],
+  ["rules:", `# ${"x".repeat(256 * 1024)}\nrules:`, "too-large", 1, "patterns"],
   ["  storefront:", "  store front:", "invalid-value", 3, "ASCII letters"],
-])("%s written as %s is refused, with its line and the fix", (from, to, code, line, fix) => {
+])("%s written wrongly is refused, with its line and the fix (%#)", (from, to, code, line, fix) => {
   expect(load(POLICY.replace(from, to)).findings).toEqual([
     expect.objectContaining({ code, line, fix: expect.stringContaining(fix) }),
   ]);

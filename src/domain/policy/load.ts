@@ -1,17 +1,17 @@
-import { sameId } from "../act.ts";
 import { digestOf } from "../canonical-json.ts";
 import { choose, conform } from "../document/conform.ts";
 import { fromText, unreadable, type Parsed } from "../document/text.ts";
 import { parseYaml } from "../document/yaml.ts";
 import type { FileContent } from "../envelope.ts";
 import { place, type Problem } from "../finding.ts";
+import { groupBy } from "../group-by.ts";
 import { placeKey } from "../target.ts";
 import { DAY_MS, durationMs } from "../time.ts";
 import { all, environmentsOf, type Environment, type Policy } from "./policy.ts";
 import type { PolicyFile, Rule } from "./schema.ts";
 import { SCHEDULER } from "./scope.ts";
 
-export const MAX_POLICY_BYTES = 1024 * 1024;
+export const MAX_POLICY_BYTES = 256 * 1024;
 /** The ledger remembers a flag's steps for this long. */
 export const MAX_STEP_WINDOW_MS = 30 * DAY_MS;
 
@@ -20,7 +20,7 @@ export function loadPolicy(file: string, content: FileContent | undefined): Pars
     return unreadable(file, { code: "no-policy", message: "There is no policy file.", fix: "Run flagwright init." });
   }
   if (content === "too-large" || content.length > MAX_POLICY_BYTES) {
-    return unreadable(file, { code: "too-large", message: "The policy is larger than 1 MiB.", fix: "Use patterns." });
+    return unreadable(file, { code: "too-large", message: "The policy is larger than 256 KiB.", fix: "Use patterns." });
   }
   const parsed = conform<typeof PolicyFile>(
     "policy",
@@ -38,9 +38,8 @@ export function loadPolicy(file: string, content: FileContent | undefined): Pars
 }
 
 function projectProblems(policy: PolicyFile): Problem[] {
-  const keys = environmentsOf(policy).map(placeKey);
-  const twins = keys
-    .filter((key, index) => keys.findIndex((other) => sameId(key, other)) !== index)
+  const twins = [...groupBy(environmentsOf(policy).map(placeKey), (key) => key.toLowerCase()).values()]
+    .flatMap((keys) => keys.slice(1))
     .map((key) => ({
       code: "name-clash",
       message: `${key} differs from another environment only by case.`,
