@@ -10,12 +10,16 @@ const REQUEST = "ffchg_1_1";
 
 const COMMANDS: Record<string, (home: string) => string[]> = {
   get: () => [FLAG],
+  "get --at": () => [new Date().toISOString(), FLAG],
   list: () => [],
   status: () => [REQUEST],
   export: () => ["storefront/production"],
   check: () => [],
   "propose --pr": () => [FLAG, "--off", "--reason", "Made up"],
   expiry: () => [],
+  "audit log": () => ["--flag", FLAG],
+  "audit explain": () => [REQUEST],
+  report: (home) => ["--out", join(home, "report.html")],
   doctor: () => [],
 };
 

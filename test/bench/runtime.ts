@@ -25,7 +25,7 @@ export async function resolve(setting: Setting): Promise<Row[]> {
   // Only flagd shares our buckets. The others must at least serve the same share.
   const share = (values: unknown[]) => values.filter(Boolean).length / values.length;
   for (const [name, decide] of sdks) {
-    const theirs = (await Promise.all(contexts.map(decide))).flat();
+    const theirs = (await Promise.all(contexts.map(async (context) => decide(context)))).flat();
     if (name === "flagd-core") assert.deepEqual(theirs, served);
     else assert.ok(Math.abs(share(theirs) - share(served)) < 0.02, `${name} serves another share`);
   }

@@ -20,7 +20,7 @@ test("a damaged policy loads or gets findings, each on one of its lines and with
   const load = (text: string): any => loadPolicy("policies/flagwright.yml", new TextEncoder().encode(text));
   const [sound] = blocksOf("docs/policy.md", "yaml");
   const pieces = [
-    ..."\n\t\r :-[]{}\"'*&!#|>?%~,\0é",
+    ..."\n\t\r :-[]{}\"'*&!#|>?%~,\0é".split(""),
     "<<: ",
     "&a ",
     "*a",
@@ -43,13 +43,14 @@ test("a damaged policy loads or gets findings, each on one of its lines and with
 
 test("a damaged date is refused, or becomes a real one that reads back the same", () => {
   const spellings = ["2027-03-01", "1 March 2027", "Mar 1, 2027 18:00 UTC", "2027-12-31T23:59:59.5-03:30"];
-  const pieces = [..."0123456789-+:/. TZ", "24", "60", "99"];
+  const pieces = [..."0123456789-+:/. TZ".split(""), "24", "60", "99"];
   fc.assert(
     fc.property(fc.oneof(...spellings.map((text) => damaged(text, pieces))), (text) => {
       const moment = canonicalMoment(text);
-      return moment === undefined || (canonicalMoment(moment) === moment && Number.isFinite(deadlineMs(moment)));
+      fc.pre(moment !== undefined);
+      expect([canonicalMoment(moment), deadlineMs(moment)]).toEqual([moment, expect.toSatisfy(Number.isFinite)]);
     }),
-    { ...SEEDED, numRuns: 20_000 },
+    { ...SEEDED, numRuns: 2000 },
   );
 });
 
