@@ -7,10 +7,12 @@ import { DAY_MS, isoTime } from "../domain/time.ts";
 import { LEDGER_BRANCH } from "../runtime/published.ts";
 import { shellWord } from "../views/escape.ts";
 import { code, rich, type Block } from "../views/page.ts";
+import { aliasLines } from "./on-path.ts";
 
 export interface Stage {
   env: NodeJS.ProcessEnv;
   now: number;
+  packageRoot: string;
   say(blocks: Block[]): void;
   /** The real command line. */
   flagwright(
@@ -139,6 +141,7 @@ export async function demo(stage: Stage): Promise<{ repository: string; commands
     {
       fence: "sh",
       lines: [
+        ...aliasLines(stage.env, stage.packageRoot),
         `cd ${shellWord(cwd)}`,
         `git log --stat ${LEDGER_BRANCH}`,
         `flagwright get ${FLAG}`,

@@ -97,6 +97,7 @@ export async function init(ports: SetupPorts, options: InitOptions, session: Ses
   const uncommitted = paths.filter((path) => status.includes(` ${path}\0`));
   const next = nextSteps({
     ...interview,
+    packageRoot,
     policy,
     owners,
     settings,

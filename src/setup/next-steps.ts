@@ -12,6 +12,7 @@ import { commandsOf, type Check } from "./checks/check.ts";
 import { FREE_PLAN } from "./checks/safeguards.ts";
 import type { Interview } from "./choices.ts";
 import type { Installation } from "./installed.ts";
+import { aliasLines } from "./on-path.ts";
 import type { Owners } from "./owners.ts";
 import type { Secured } from "./secure.ts";
 
@@ -24,6 +25,7 @@ interface Done extends Interview {
   /** Flagwright is not on the default branch yet. */
   first: boolean;
   hasSpare: boolean;
+  packageRoot: string;
 }
 
 function step(text: string | Rich, lines: string[]): Block[] {
@@ -55,6 +57,10 @@ export function nextSteps(done: Done): Block[] {
       ? `Then propose a first change. It is made as ${ports.clone.agent}, and you approve it:`
       : "Then have an agent propose a first change:";
   return [
+    ...step(
+      "flagwright is not on your PATH. For the commands below:",
+      first ? aliasLines(ports.env, done.packageRoot) : [],
+    ),
     ...(settings ? gitHubSteps(done, settings, commit) : commit),
     ...step(invitation, first ? firstChange(done) : []),
   ];

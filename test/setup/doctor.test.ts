@@ -196,3 +196,13 @@ test.each([
   });
   expect(await server.peek("express_pay")).toEqual(before);
 });
+
+test("a LaunchDarkly that ignores the write's condition fails the dry run", async () => {
+  await using server = await startLaunchDarkly({ answers: { test: "ignored" } });
+  await server.createByHand("express_pay");
+  const files = { [POLICY]: yaml((policy) => (policy.projects.storefront = projectOn(server))) };
+  const env = { FLAGWRIGHT_READ_TOKEN: server.tokens.read, FLAGWRIGHT_WRITE_TOKEN: server.tokens.write };
+  expect(await after({ files, env })).toMatchObject({
+    "storefront/production conditional write": failed("wrong version"),
+  });
+});

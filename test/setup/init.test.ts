@@ -130,3 +130,20 @@ test("with --local the key is private to its user, and doctor misses it when it 
   expect(exit).toBe(1);
   expect(checks.filter(({ result }) => result !== "ok")).toMatchObject([{ name: "ledger key", result: "failed" }]);
 });
+
+test("each job of the workflow is given only its own secrets, also with several services", async () => {
+  await using team = await startAdoption();
+  const project = (type: string) => ({ provider: { type, url: team.github.url }, environments: { production: {} } });
+  const projects = { shop: project("unleash"), "back-office": project("launchdarkly") };
+  await team.write({ [POLICY]: JSON.stringify({ forge: "github", projects }) });
+  await team.json("init");
+
+  const { jobs, permissions } = parse(await team.read(WORKFLOW));
+  const secretsOf = (job: string) => new Set(JSON.stringify(jobs[job]).match(/(?<=secrets\.FLAGWRIGHT_)\w+/g));
+  const reading = ["TEAMS_TOKEN", "READ_TOKEN__SHOP", "READ_TOKEN__BACK_OFFICE"];
+  const signing = [...reading, "LEDGER_KEY", "LEDGER_DEPLOY_KEY"];
+  expect(secretsOf("check")).toEqual(new Set(reading));
+  expect(secretsOf("upkeep")).toEqual(new Set(signing));
+  expect(secretsOf("apply")).toEqual(new Set([...signing, "WRITE_TOKEN__SHOP", "WRITE_TOKEN__BACK_OFFICE"]));
+  expect([permissions, jobs.check.permissions]).toEqual([{}, { contents: "read", "pull-requests": "write" }]);
+});

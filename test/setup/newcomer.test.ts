@@ -2,12 +2,11 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { execute } from "../support/action.ts";
-import { commandsIn, followPrinted, installCli } from "../support/adoption.ts";
+import { followPrinted, installCli } from "../support/adoption.ts";
 import { PACKAGE_ROOT, startMachine } from "../support/machine.ts";
 
 test("npm start shows the whole pipeline, and leaves a repository whose printed commands work", async () => {
   await using machine = await startMachine();
-  await installCli(machine);
   await rm(join(machine.home, ".gitconfig"));
   const env = { ...machine.env, TMPDIR: machine.home };
   const { exit, stdout } = await execute("npm", ["start", "--silent", "--no-update-notifier"], {
@@ -28,11 +27,12 @@ test("npm start shows the whole pipeline, and leaves a repository whose printed 
   expect(stdout).toMatch(new RegExp(story.join("[^]*")));
 
   const cwd = /^ {2}cd (.+)$/m.exec(stdout)![1];
-  const explored = [];
-  for (const line of commandsIn(stdout.slice(stdout.indexOf("still there"))))
-    explored.push(await execute("sh", ["-c", line], { cwd, env }));
-  expect(explored.map((each) => each.exit)).toEqual([0, 0, 1]);
-  expect(JSON.parse(explored[2]!.stdout)).toMatchObject({ status: "stale" });
+  const script = stdout.slice(stdout.indexOf("still there")).replace(/.*/, "");
+  const explored = await execute("sh", ["-c", script], { cwd: machine.home, env });
+  expect(explored).toMatchObject({
+    stderr: "",
+    stdout: expect.stringMatching(/audit\/[^]*express_pay[^]*"status": "stale"/),
+  });
   expect(await machine.json("get storefront/production/express_pay", { cwd })).toMatchObject({ percentage: 5 });
   expect(await machine.json("audit verify", { cwd })).toMatchObject({ exit: 0 });
 });

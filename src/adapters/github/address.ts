@@ -12,11 +12,18 @@ export interface GitHubAddress {
 const REMOTE =
   /^(?:(https?):\/\/(?:[^@/]*@)?([^/]+)\/|(?:ssh:\/\/)?(?:[^@/]*@)?([^/:]+)(?::\d+\/|[:/]))(?:.*\/)?([\w.-]+\/[\w.-]+?)(?:\.git)?\/?$/;
 
+/** Any other host is taken for Enterprise Server. */
+const OTHER_FORGES = ["gitlab.com", "bitbucket.org", "codeberg.org", "dev.azure.com", "ssh.dev.azure.com"];
+
 /** Where a remote's REST API is. GITHUB_API_URL and GITHUB_REPOSITORY stand in where the remote does not say. */
 export function gitHubAddress(remote: string, env: NodeJS.ProcessEnv): GitHubAddress {
   const [, protocol = "https", webHost, sshHost, named] =
     (/^[./]|^file:/.test(remote) ? null : REMOTE.exec(remote)) ?? [];
-  const host = (webHost ?? sshHost ?? "").replace(/^(ssh|www)\.github\.com$/, "github.com");
+  const host = (webHost ?? sshHost ?? "").toLowerCase().replace(/^(ssh|www)\.github\.com$/, "github.com");
+  if (OTHER_FORGES.includes(host) && !env["GITHUB_API_URL"])
+    throw new CannotTell(
+      `The remote is on ${host}. Flagwright works with GitHub, or on one machine with init --local.`,
+    );
   const hosted = host === "github.com" || host.endsWith(".ghe.com");
   const apiUrl = env["GITHUB_API_URL"] || (host && (hosted ? `https://api.${host}` : `${protocol}://${host}/api/v3`));
   const repository = named ?? env["GITHUB_REPOSITORY"];

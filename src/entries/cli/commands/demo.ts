@@ -15,6 +15,7 @@ export function addDemo(
     const report = await demo({
       env: terminal.env,
       now: terminal.clock(),
+      packageRoot: terminal.packageRoot,
       say: (blocks) => {
         if (json) return;
         console.print(blocks);
