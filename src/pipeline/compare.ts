@@ -33,18 +33,20 @@ export async function compareOutcomes(
   for (const file of files) {
     for await (const batch of lineBatches(file.name, file.chunks())) {
       if ("findings" in batch) return { ok: false, findings: [...findings, ...batch.findings] };
-      for (const [index, line] of batch.lines.entries()) {
+      let number = batch.first - 1;
+      for (const line of batch.lines) {
+        number++;
         // This also drops the byte order mark of a file that was appended to another.
         const text = line.trim();
         if (text === "") continue;
         try {
           comparison.add((last = parse(withStandardTimes(JSON.parse(text)))));
         } catch (error) {
-          findings.push({ ...findingFor(file.name, text, error), line: batch.first + index });
+          findings.push({ ...findingFor(file.name, text, error), line: number });
           if (isOtherLayout(text, last) || findings.length === MAX_FINDINGS) return { ok: false, findings };
         }
       }
-      pace(`Read ${counted(batch.first + batch.lines.length - 1, "line")} of ${file.name}.`);
+      pace(`Read ${counted(number, "line")} of ${file.name}.`);
     }
   }
   if (findings.length > 0) return { ok: false, findings };
@@ -57,12 +59,13 @@ export async function compareOutcomes(
 /** Databases and other languages also write a space before the time, and an offset as +00 or +0000. */
 function withStandardTimes(value: unknown): unknown {
   if (!isRecord(value)) return value;
-  for (const key of ["decidedAt", "closedAt"]) {
-    const time = value[key];
-    if (typeof time === "string" && !(time[10] === "T" && (time.endsWith("Z") || time.at(-3) === ":")))
-      value[key] = canonicalMoment(time) ?? time;
-  }
+  if (isOdd(value.decidedAt)) value.decidedAt = canonicalMoment(value.decidedAt) ?? value.decidedAt;
+  if (isOdd(value.closedAt)) value.closedAt = canonicalMoment(value.closedAt) ?? value.closedAt;
   return value;
+}
+
+function isOdd(time: unknown): time is string {
+  return typeof time === "string" && !(time[10] === "T" && (time[time.length - 1] === "Z" || time.at(-3) === ":"));
 }
 
 /** In a list, or in objects spread over lines, every line would be at fault. */

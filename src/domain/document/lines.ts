@@ -24,7 +24,8 @@ async function* wholeLines(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Ui
   for await (const chunk of chunks) {
     const end = chunk.lastIndexOf(NEWLINE) + 1;
     if (end > 0) yield Buffer.concat([rest, chunk.subarray(0, end)]);
-    rest = end > 0 ? chunk.subarray(end) : Buffer.concat([rest, chunk]);
+    // A copy, since the reader may fill the same chunk again.
+    rest = Buffer.concat(end > 0 ? [chunk.subarray(end)] : [rest, chunk]);
     if (rest.length > MAX_LINE_BYTES) return yield "too-long";
   }
   if (rest.length > 0) yield rest;

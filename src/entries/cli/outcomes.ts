@@ -1,4 +1,4 @@
-import { createReadStream } from "node:fs";
+import { closeSync, openSync, readSync } from "node:fs";
 import { resolve } from "node:path";
 import { CannotTell, messageOf } from "../../domain/cannot-tell.ts";
 import type { Finding } from "../../domain/finding.ts";
@@ -10,13 +10,24 @@ import { findingBlocks } from "../../views/terminal.ts";
 import type { Ending } from "../endings.ts";
 import type { Host } from "../wiring.ts";
 
-const CHUNK_BYTES = 256 * 1024;
+/** Small enough that its text is collected young. */
+const CHUNK_BYTES = 96 * 1024;
+
+/** Nothing else runs meanwhile, and a stream's trips to another thread would cost a tenth of the time. */
+function* fileChunks(path: string): Generator<Uint8Array> {
+  const [file, buffer] = [openSync(path, "r"), Buffer.alloc(CHUNK_BYTES)];
+  try {
+    for (let size = readSync(file, buffer); size > 0; size = readSync(file, buffer)) yield buffer.subarray(0, size);
+  } finally {
+    closeSync(file);
+  }
+}
 
 /** `-` is standard input. */
 export function compareFiles(host: Host, names: readonly string[], options: CompareOptions): Promise<Compared> {
   async function* chunksOf(name: string): AsyncGenerator<Uint8Array> {
     try {
-      yield* name === "-" ? process.stdin : createReadStream(resolve(host.cwd, name), { highWaterMark: CHUNK_BYTES });
+      yield* name === "-" ? process.stdin : fileChunks(resolve(host.cwd, name));
     } catch (error) {
       throw new CannotTell(`${name} could not be read: ${messageOf(error)}`);
     }
