@@ -13,7 +13,10 @@ const check = (world: World, number: number, more = {}) =>
     ...more,
   });
 const apply = (world: World, inputs = {}, more = {}) =>
-  runAction(world, { with: { command: "apply", "ledger-key": world.ledgerKey, ...inputs }, ...more });
+  runAction(world, {
+    with: { command: "apply", "ledger-key": world.ledgerKey, "retry-seconds": "0", ...inputs },
+    ...more,
+  });
 
 test("a pull request gets its card, and its merge is applied, on Enterprise Server's URLs", async () => {
   await using world = await start();
@@ -99,7 +102,7 @@ test("apply waits out a look-up that lags, and says that it could not tell if th
   await world.merge(await world.open(turn("a", false)));
   faults.commitLookupLags = true;
 
-  expect(await apply(world, { "retry-seconds": "0" })).toMatchObject({ exit: 1, outcome: "unknown" });
+  expect(await apply(world)).toMatchObject({ exit: 1, outcome: "unknown" });
   expect(await world.get("a")).toMatchObject({ value: true });
 
   faults.commitLookupLags = false;

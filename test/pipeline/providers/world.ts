@@ -101,7 +101,7 @@ export async function seedKillSwitch(world: ProviderWorld) {
   return name;
 }
 
-function projectOn({ type, url, remote }: any) {
+export function projectOn({ type, url, remote }: any) {
   const environments = Object.entries(remote.environments).map(([name, own]) => [
     name,
     { remote: own, live: name === "production" },
