@@ -3,7 +3,7 @@ import { sightingOf, type TimedReading } from "../domain/decide/sighting.ts";
 import { counted } from "../domain/finding.ts";
 import type { Entry } from "../domain/ledger/entry.ts";
 import { append } from "../domain/ledger/reduce.ts";
-import type { TargetRecord } from "../domain/ledger/state.ts";
+import type { LedgerState, TargetRecord } from "../domain/ledger/state.ts";
 import { environmentOf, environmentsOf, isOutside } from "../domain/policy/policy.ts";
 import type { Target } from "../domain/served.ts";
 import { sameServed } from "../domain/snapshot.ts";
@@ -74,6 +74,8 @@ async function compare(ports: Ports, view: View, taken: Taken): Promise<Step<Omi
   };
   const places = environmentsOf(policy).filter((each) => isOutside(policy, each));
   const records = await Promise.all(places.map((each) => ledger.records(`${placeKey(each)}/`)));
+  for (const place of places.filter((_, at) => records[at]?.length === 0))
+    ports.progress(`No flag of ${placeKey(place)} is watched. Adopt them with flagwright import ${placeKey(place)}.`);
   const known = await read(records.flat().map(({ target }) => target));
   const watched = new Set(known.map(({ target }) => targetKey(target)));
   const segments = known
@@ -85,7 +87,7 @@ async function compare(ports: Ports, view: View, taken: Taken): Promise<Step<Omi
   const errors = new Set<string>();
   for (const { target, reading } of seen) {
     if (reading instanceof Error) errors.add(reading.message);
-    if (reading === undefined || reading instanceof Error) continue;
+    if (reading === undefined || reading instanceof Error || isBeingWritten(draft, target)) continue;
     const provider = environmentOf(policy, target)?.provider.type ?? "";
     const sighting = sightingOf(draft, target, provider, datedAfter(draft, target, reading));
     if (sighting) append(draft, sighting, isoTime(ports.clock()));
@@ -94,4 +96,9 @@ async function compare(ports: Ports, view: View, taken: Taken): Promise<Step<Omi
     .flatMap(({ target }) => draft.record(target) ?? [])
     .filter(({ drift, snapshot }) => drift !== undefined && !sameServed(drift.before, snapshot));
   return { draft, value: { found: draft.entries.filter(({ type }) => type === "drift"), open, errors: [...errors] } };
+}
+
+/** In any environment, since some writes reach them all. */
+function isBeingWritten({ head }: LedgerState, { project, name }: Target): boolean {
+  return head.attempts.some(({ target }) => target.project === project && target.name === name);
 }

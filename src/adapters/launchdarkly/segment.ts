@@ -4,7 +4,7 @@ import type { Call, Reading, Served } from "../../domain/served.ts";
 import type { Observation, Wanted } from "../../pipeline/ports/provider.ts";
 import type { Condition, Json, Segment } from "../../runtime/flag.ts";
 import type { Reader } from "../http/reader.ts";
-import { refuseDeletingIfUsed } from "../mapping/lifecycle.ts";
+import { wantedSegment } from "../mapping/lifecycle.ts";
 import { revisionOf, type Place } from "../mapping/place.ts";
 import { prepared, refuse, type Plan } from "../mapping/plan.ts";
 import { compact, unmodelledOf } from "../mapping/unmodelled.ts";
@@ -90,12 +90,8 @@ function planSegment({ place, name, stored, reading }: SeenSegment, { served: in
     );
   }
   const path = segmentPath(place, name);
-  if (!intended.segment) {
-    refuseDeletingIfUsed(reading);
-    return { calls: [{ method: "DELETE", path }], intended, after: {}, effects: [] };
-  }
   const before: Members = stored ?? { rules: [] };
-  const after = { ...before, ...membersFor(intended.segment, before) };
+  const after = { ...before, ...membersFor(wantedSegment(intended), before) };
   const edits = [
     ...memberEdits("/included", before.included ?? [], after.included),
     ...memberEdits("/rules", before.rules, after.rules),

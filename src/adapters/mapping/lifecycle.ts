@@ -1,6 +1,6 @@
 import { sameJson } from "../../domain/canonical-json.ts";
 import type { Reading, Served, Target } from "../../domain/served.ts";
-import type { Flag } from "../../runtime/flag.ts";
+import type { Flag, Segment } from "../../runtime/flag.ts";
 import { refuse } from "./plan.ts";
 
 /** The flag that is wanted, unless that is to delete one or to edit one that stays archived. */
@@ -30,9 +30,8 @@ export function archiveEffect(service: string, { dependents, alsoOn = [] }: Read
   return `${service} archives the flag in every environment, and applications get the default in their code.${on}`;
 }
 
-export function refuseDeletingIfUsed({ dependents }: Reading): void {
-  if (dependents.length === 0) return;
-  refuse(`The segment is used by ${namesOf(dependents)}.`, "Take it out of those flags' rules first.");
+export function wantedSegment({ segment }: Served): Segment {
+  return segment ?? refuse("A segment is never deleted.", "Take it out of the flags that use it.");
 }
 
 function namesOf(targets: Target[]): string {

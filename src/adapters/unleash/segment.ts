@@ -3,7 +3,7 @@ import { sameJson } from "../../domain/canonical-json.ts";
 import type { Call, Reading, Served } from "../../domain/served.ts";
 import type { Observation } from "../../pipeline/ports/provider.ts";
 import type { Reader } from "../http/reader.ts";
-import { refuseDeletingIfUsed } from "../mapping/lifecycle.ts";
+import { wantedSegment } from "../mapping/lifecycle.ts";
 import { editsIn, environmentsOf, revisionOf, type Place } from "../mapping/place.ts";
 import { prepared, refuse, type Plan } from "../mapping/plan.ts";
 import { unmodelledOf } from "../mapping/unmodelled.ts";
@@ -67,12 +67,7 @@ function planSegment({ place, name, stored, mark, reading }: SeenSegment, intend
     );
   }
   const path = stored ? `${SEGMENTS_PATH}/${stored.id}` : SEGMENTS_PATH;
-  const { segment } = intended;
-  if (!segment) {
-    refuseDeletingIfUsed(reading);
-    const effects = ["Unleash deletes the segment for every environment."];
-    return { calls: [{ method: "DELETE", path }], intended, after: {}, effects, everywhere: true };
-  }
+  const segment = wantedSegment(intended);
   if (segment.match === "any") {
     refuse(
       "A segment in Unleash matches only if all its conditions do.",

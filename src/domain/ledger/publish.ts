@@ -50,9 +50,9 @@ export function republished(previous: Published, records: readonly TargetRecord[
     }
     delete next.flags[target.name];
     delete next.controls[target.name];
-    // A kill switch that vanished from an outside provider must not read as switched on again.
-    const lostKill =
-      provider !== BUILTIN && record.drift !== undefined && bindingOf(snapshot.metadata) === "kill_switch";
+    // A kill whose switch vanished from an outside provider stays, until a person acknowledges that.
+    const unapproved = provider !== BUILTIN && (record.drift !== undefined || record.kill_sent);
+    const lostKill = unapproved && (controls[target.name]?.killed || controlOf(record).killed);
     if (snapshot.flag === undefined || snapshot.archived) {
       if (lostKill) next.controls[target.name] = { ...controlOf(record), killed: true };
       continue;

@@ -125,7 +125,7 @@ export function operationTests(open) {
     await rollBack(child, added);
   });
 
-  test("a segment can be created, used, edited, rolled back and, once unused, deleted", async () => {
+  test("a segment can be created, used, edited and rolled back, but never deleted", async () => {
     await using server = await open();
     const { change, read, refusal, rollBack, seed, target } = drive(server);
     const [name, segment] = [await seed({ percentage: 0 }), segmentNamed(freshName("segment"))];
@@ -142,8 +142,7 @@ export function operationTests(open) {
     expect(edited.before.dependents).toEqual([target(name)]);
     expect((await read(segment)).revision).not.toBe(created.readBack.revision);
     expect((await read(name)).revision).not.toBe(used.readBack.revision);
-    expect(await refusal(segment, () => ({}))).toContain(name);
+    expect(await refusal(segment, () => ({}))).toContain("never deleted");
     await rollBack(name, used);
-    await rollBack(segment, created);
   });
 }

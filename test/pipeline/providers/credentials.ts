@@ -121,6 +121,8 @@ export function credentialTests(open: Open) {
     expect(outputs[1]).toMatchObject({ status: "applied" });
     expect(await world.rollBack(outputs[1])).toMatchObject({ status: "applied" });
     expect(outputs[0]).toContain("[redacted]");
+    outputs.push(await world.propose(name, "--exclude", json([PRO])));
+    expect(outputs.at(-1).findings).toMatchObject([{ message: expect.stringContaining("holds a credential") }]);
     expect(json(outputs) + (await ledgerHistory(world))).not.toContain(secret);
     expect(json(world.server.writes())).not.toContain("redacted");
   });

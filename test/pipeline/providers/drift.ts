@@ -115,6 +115,19 @@ export function driftTests(open: Open) {
     expect(await world.control(name)).toMatchObject({ killed: true });
   });
 
+  test("our own archive is not drift in another environment, even while it is being written", async () => {
+    await using world = await startProviderWorld(open);
+    const name = await world.seed({ percentage: 100 });
+    world.advance("25h");
+    let meanwhile;
+    world.server.faults.afterNextWrite = async () => (meanwhile = await world.drift());
+
+    await world.change(name, "--archive");
+
+    expect([meanwhile, await world.drift()]).toMatchObject([{ found: [] }, { found: [], open: [] }]);
+    expect(await world.history(name, "staging")).toEqual(["observation"]);
+  });
+
   test("a kill made in the provider is published, and archiving the switch there does not lift it", async () => {
     await using world = await startProviderWorld(open);
     const name = await seedKillSwitch(world);
@@ -124,5 +137,29 @@ export function driftTests(open: Open) {
       expect((await world.drift()).found).toContainEqual(expect.objectContaining({ type: "drift" }));
       expect(await world.control(name)).toMatchObject({ killed: true, tools: ["issue_refund"] });
     }
+  });
+
+  test("archiving a kill switch that is on kills nothing", async () => {
+    await using world = await startProviderWorld(open);
+    const name = await seedKillSwitch(world);
+    await world.server.editByHand(name, { archived: true });
+
+    expect(await world.drift()).toMatchObject({ exit: 1 });
+    expect(await world.control(name)).toBeUndefined();
+  });
+
+  test("drift says when it watches nothing, and archived flags cost it no request each", async () => {
+    await using world = await startProviderWorld(open);
+    const { server } = world;
+    expect((await world.drift()).stderr).toContain("No flag of storefront/production is watched");
+    const stem = `${freshName("old")}_`;
+    for (let at = 0; at < 12; at++) await server.createByHand(stem + at);
+    await world.adopt(`storefront/production/${stem}*`);
+    for (let at = 0; at < 12; at++) await server.editByHand(stem + at, { archived: true });
+    expect((await world.drift()).found).toHaveLength(12);
+    server.requests.splice(0);
+
+    expect((await world.drift()).open).toHaveLength(12);
+    expect(json(server.requests)).not.toContain(stem);
   });
 }

@@ -4,7 +4,7 @@ import { startProviderWorld, type Open } from "./world.ts";
 
 /** Adopting a provider's flags. */
 export function importTests(open: Open) {
-  test("import maps type and tags, changes nothing, outlives an outside edit, and only warns of a missing date", async () => {
+  test("import maps type, tags and maintainer, changes nothing, outlives an outside edit, and only warns of a missing date", async () => {
     await using world = await startProviderWorld(open);
     const { server } = world;
     const stem = `${freshName("old")}_`;
@@ -19,7 +19,8 @@ export function importTests(open: Open) {
     expect(await world.check(imported)).toMatchObject({ ok: true });
     await world.merge(imported);
 
-    const metadata = { kind: "release", tags: ["payments"], owner: expect.any(String) };
+    const owner = server.type === "unleash" ? "@acme/payments" : "maria@example.com";
+    const metadata = { kind: "release", tags: ["payments"], owner };
     expect(await world.apply()).toMatchObject({
       exit: 0,
       results: [{ status: "applied", observed: { percentage: 60, metadata } }, { status: "applied" }],
@@ -28,6 +29,21 @@ export function importTests(open: Open) {
     expect(await world.json(command)).toMatchObject({ exit: 0, status: "no_change" });
     expect(await world.drift()).toMatchObject({ exit: 0, found: [] });
     expect(await world.json("expiry")).toMatchObject({ exit: 0, dues: [{}, {}] });
+  });
+
+  test("import names each flag that it cannot adopt, and adopts the rest", async () => {
+    await using world = await startProviderWorld(open);
+    const stem = `${freshName("old")}_`;
+    for (const name of ["A", "a", "b~c", "good"]) await world.server.createByHand(stem + name);
+    await world.server.createByHand(`${stem}tagged`, { tag: `ghp_${"madeUp".repeat(6)}` });
+
+    const { exit, files, skipped } = await world.json(`import storefront/production/${stem}* --owner maria --pr`);
+
+    expect([exit, files.length]).toEqual([1, 3]);
+    expect(skipped).toMatchObject([
+      { flag: `storefront/production/${stem}a`, why: expect.stringContaining("by case") },
+      { flag: `storefront/production/${stem}b~c`, why: expect.stringContaining("ASCII") },
+    ]);
   });
 }
 

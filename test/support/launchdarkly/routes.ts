@@ -62,7 +62,6 @@ export function launchDarklyRoutes(store) {
       const [, after] = await applied(() => segment(call.params), call);
       return [200, store.updateSegment(call.params, after)];
     },
-    [`DELETE ${SEGMENT}`]: ({ params }) => [204, void store.segmentsIn(params).delete(segment(params).key)],
   };
 }
 

@@ -122,12 +122,6 @@ function segmentRoutes(store) {
       return [201, store.segments.at(-1)];
     },
     [`PUT ${SEGMENTS}/{id}`]: ({ params, body }) => [204, void save("segment-updated", segment(params), body)],
-    [`DELETE ${SEGMENTS}/{id}`]({ params }) {
-      const preData = segment(params);
-      if (store.usersOf(preData.id).length > 0) throw new Rejection(409, "The segment is in use.");
-      store.segments = store.segments.filter((each) => each !== preData);
-      return [204, store.log("segment-deleted", null, { project: preData.project ?? null, preData })];
-    },
   };
 }
 
