@@ -19,7 +19,7 @@ const COMMANDS: Record<string, (home: string) => string[]> = {
   expiry: () => [],
   "audit log": () => ["--flag", FLAG],
   "audit explain": () => [REQUEST],
-  report: (home) => ["--out", join(home, "report.html")],
+  report: (home) => ["--output", join(home, "report.html")],
   doctor: () => [],
 };
 

@@ -233,7 +233,9 @@ describe("the digest", () => {
       ),
     })).value;
     fc.assert(
-      fc.property(small, small, (one, other) => sameJson(one, other) === (canonicalize(one) === canonicalize(other))),
+      fc.property(small, small, (one, other) => {
+        expect(sameJson(one, other)).toBe(canonicalize(one) === canonicalize(other));
+      }),
       { seed: 1, numRuns: 5000 },
     );
   });

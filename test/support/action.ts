@@ -9,7 +9,7 @@ import type { World } from "./world.ts";
 export function execute(file: string, args: string[], options: { cwd?: string; env?: NodeJS.ProcessEnv } = {}) {
   return new Promise<{ exit: number; stdout: string; stderr: string }>((resolve) => {
     const child = execFile(file, args, { ...options, maxBuffer: 2 ** 28 }, (error, stdout, stderr) =>
-      resolve({ exit: child.exitCode ?? -1, stdout, stderr: stderr || (child.pid ? "" : String(error)) }),
+      resolve({ exit: child.exitCode ?? -1, stdout, stderr: stderr || (child.pid ? "" : (error?.message ?? "")) }),
     );
     child.stdin?.end();
   });

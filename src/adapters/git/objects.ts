@@ -10,8 +10,8 @@ export interface GitObject {
 
 interface Wanted {
   maxBytes: number;
-  resolve(object: GitObject | undefined): void;
-  reject(error: Error): void;
+  resolve: (object: GitObject | undefined) => void;
+  reject: (error: Error) => void;
 }
 
 const NEWLINE = 10;

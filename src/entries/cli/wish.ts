@@ -128,8 +128,8 @@ export function wishFrom(target: Target, options: WishOptions): Wish {
   if (options["archive"]) asked.push(["archive_flag", {}]);
   if (options["acknowledge"]) asked.push(["acknowledge_state", {}]);
   if (options.operation !== undefined) asked.push([options.operation, options["request"] ?? {}]);
-  const [[operation = "", requested] = [], ...others] = asked;
-  if (others.length > 0)
+  const [operation, requested] = asked[0] ?? [""];
+  if (asked.length > 1)
     throw new CannotTell(
       `An envelope is one change, and this asks for ${listed(
         asked.map(([name]) => name),
