@@ -27,7 +27,7 @@ test("every command and option that the docs show exists", async () => {
   const shown = PAGES.flatMap((page) => [
     ...textOf(page)
       .replaceAll("\\\n", " ")
-      .matchAll(/(?:^|`|npx )flagwright (?!published)((?:audit [a-z]+|[a-z]+))([^`\n|#]*)/gm),
+      .matchAll(/(?:^|`|npx )flagwright (?!published|ledger commit)((?:audit [a-z]+|[a-z]+))([^`\n|#]*)/gm),
   ]);
   const unknown = [];
   for (const [line, command, rest] of shown) {

@@ -6,6 +6,8 @@ import type { Selected } from "../policy/rules.ts";
 import type { Proposer } from "../policy/scope.ts";
 import type { Proposal, Submission } from "./world.ts";
 
+export const STALE_FIX = "Look at the current state, decide again, and propose with a new id.";
+
 /** `write` is what `apply` turns into `applied` or a failure. `pending` is "could not tell". */
 export type Verdict =
   | "write"

@@ -12,7 +12,7 @@ import { oversteps } from "../policy/steps.ts";
 import { canonicalPath, distinctTargets, placeKey, targetKey } from "../target.ts";
 import { admit, ownersFor } from "./admission.ts";
 import { changeOf } from "./change-of.ts";
-import { findingsIn, pending, withVerdict, type Decision } from "./decision.ts";
+import { findingsIn, pending, STALE_FIX, withVerdict, type Decision } from "./decision.ts";
 import { dependencyProblems, holdOn } from "./dependencies.ts";
 import { earlyElsewhere } from "./reach.ts";
 import type { Live, World } from "./world.ts";
@@ -168,8 +168,7 @@ function staleness(decision: Decision, { stale, request, live }: Change): Decisi
     const fix = "This would undo someone else's edit. Show a person the current state, and let them decide.";
     return withVerdict(decision, "needs_review", { code: "edited-since", message: `${moved}.`, fix, at });
   }
-  const fix = "Look at the current state, decide again, and propose with a new id.";
-  return withVerdict(decision, "stale", { code: "stale", message: `${moved}.`, fix, at });
+  return withVerdict(decision, "stale", { code: "stale", message: `${moved}.`, fix: STALE_FIX, at });
 }
 
 function changesNothing({ request, operation, before, after }: Change, state: LedgerState): boolean {

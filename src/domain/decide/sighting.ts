@@ -5,6 +5,7 @@ import { place, wholeFile, type Problem } from "../finding.ts";
 import type { Reading, Receipt, Target } from "../served.ts";
 import { ABSENT, sameServed, serving } from "../snapshot.ts";
 import { targetKey } from "../target.ts";
+import { STALE_FIX } from "./decision.ts";
 
 export type TimedReading = Pick<Reading, "revision" | "served"> & { readAt: string };
 
@@ -100,7 +101,9 @@ export function settled(attempt: Attempt & Link, state: LedgerState, aftermath: 
   const fix =
     status === "unverified" || status === "diverged"
       ? `Inspect the flag in the provider, then: flagwright propose ${targetKey(attempt.target)} --acknowledge --reason "…"`
-      : "Propose it again with a new id.";
+      : status === "stale"
+        ? STALE_FIX
+        : "Propose it again with a new id.";
   return {
     ...intent,
     type: "outcome",

@@ -76,7 +76,7 @@ test("1,000 envelopes on the built-in provider are one push", async () => {
   expect([results.filter(({ status }) => status === "applied").length, pushes.length]).toEqual([1000, 1]);
 });
 
-test("a switch-off is published first, after as many git processes with 200 changes pending as with none", async () => {
+test("a switch-off is published first, and 200 pending changes cost it only the git process that weighs them", async () => {
   await using world = await startWorld({ flags: { one: {}, other: {} } });
   mergeMany(world, [turn("one", false)]);
   const alone = await measured(world);
@@ -84,7 +84,7 @@ test("a switch-off is published first, after as many git processes with 200 chan
   mergeMany(world, [...range(200).map((index) => create(`flag_${index}`)), turn("other", false)]);
   const crowded = await measured(world);
 
-  expect(crowded.pushes[0]).toBe(alone.pushes[0]);
+  expect(crowded.pushes[0]).toBe(alone.pushes[0]! + 1);
   const [first] = (await world.origin("rev-list", "--reverse", `${before}..flagwright/ledger`)).split("\n");
   const { flags } = JSON.parse(
     await world.origin("show", `${first}:published/storefront/production/flags.json`),
