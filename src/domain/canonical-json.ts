@@ -47,6 +47,14 @@ export function hasLoneSurrogate(text: string): boolean {
   return LONE_SURROGATE.test(text);
 }
 
+/** A copy in which each lone surrogate is U+FFFD. They are the only surrogates that `JSON.stringify` escapes. */
+export function wellFormed<Value>(value: Value): Value {
+  const text = JSON.stringify(value).replace(/\\(?:ud[89a-f]..|.)/g, (escape) =>
+    escape.length > 2 ? "\uFFFD" : escape,
+  );
+  return JSON.parse(text) as Value;
+}
+
 /**
  * json-canonicalize takes a key named `toJSON` for the method and leaves that object unsorted, and it can take an object
  * that appears twice for a cycle.

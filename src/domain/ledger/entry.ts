@@ -1,5 +1,5 @@
 import type { Act } from "../act.ts";
-import { canonicalJson, sha256 } from "../canonical-json.ts";
+import { canonicalJson, sha256, wellFormed } from "../canonical-json.ts";
 import type { Finding } from "../finding.ts";
 import type { OperationName } from "../operations/index.ts";
 import type { Call, Guarantee, Receipt, Target } from "../served.ts";
@@ -155,5 +155,11 @@ export function chained<Given extends Body>(
   at: string,
 ): Given & Link {
   const unhashed = { ...body, seq: previous.seq + 1, at, prev_hash: previous.hash };
-  return { ...unhashed, hash: sha256(canonicalJson(unhashed)) };
+  const hashed = (entry: typeof unhashed) => ({ ...entry, hash: sha256(canonicalJson(entry)) });
+  try {
+    return hashed(unhashed);
+  } catch {
+    // A parser's or a provider's message may end inside an emoji. That must not keep the entry out of the ledger.
+    return hashed(wellFormed(unhashed));
+  }
 }

@@ -1,3 +1,4 @@
+import { redact } from "../credentials.ts";
 import { conclude } from "./conclude.ts";
 import { chained, type Attempt, type Body, type Entry, type Intent, type Link } from "./entry.ts";
 import { observe } from "./observe.ts";
@@ -43,9 +44,9 @@ export function reduce(state: LedgerState, entry: Entry): void {
   }
 }
 
-/** An unreadable file is found under its name, which is normally its request id. */
+/** An unreadable file is found under its name as the ledger keeps it, which is normally its request id. */
 export function indexId(requestId: string | null | undefined, path: string): string {
-  return requestId ?? /([A-Za-z0-9][\w-]{0,79})\.json$/i.exec(path)?.[1] ?? "unnamed";
+  return requestId ?? /([A-Za-z0-9][\w-]{0,79})\.json$/i.exec(redact(path))?.[1] ?? "unnamed";
 }
 
 function index(state: LedgerState, entry: Intent & Link, { owns }: { owns: boolean }): void {
