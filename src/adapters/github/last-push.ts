@@ -23,6 +23,7 @@ export async function lastPushOf(
   const purpose = { to: `read the pushes to pull request ${pull.number}`, needs: "`contents: read`" };
   const ref = `refs/heads/${pull.headBranch}`;
   const repo = splitName(headRepository);
+  const fork = !isOwnRepository(github, headRepository);
   // The branch may have been deleted or used again since the merge.
   const counts = (entry: Activity): boolean =>
     entry.ref === ref &&
@@ -35,14 +36,13 @@ export async function lastPushOf(
       // It is not documented that the filter still knows a deleted branch.
       return onBranch ?? (mergedAt === undefined ? undefined : await newest(octokit, repo, counts));
     } catch (error) {
-      const fork = !isOwnRepository(github, headRepository);
       if (fork && isHidden(error)) return undefined;
       throw error;
     }
   });
 
   if (push?.after === pull.head) return timeOf(push.timestamp);
-  if (push && mergedAt !== undefined && github.clock() - Date.parse(mergedAt) < LAG_MS) {
+  if ((push || !fork) && mergedAt !== undefined && github.clock() - Date.parse(mergedAt) < LAG_MS) {
     throw new CannotTell(`GitHub does not show the last push to pull request ${pull.number} yet. Run it again later.`);
   }
   return undefined;

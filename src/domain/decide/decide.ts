@@ -11,6 +11,7 @@ import { isRefusal, pending, withVerdict, type Decision } from "./decision.ts";
 import { behindAttempt, byIdentity, isRecorded } from "./identity.ts";
 import { judge } from "./judge.ts";
 import { bodyFor, liveFor, written } from "./record.ts";
+import { finalOutcome } from "./rollback.ts";
 import { asSet } from "./set.ts";
 import { sightingOf } from "./sighting.ts";
 import type { Proposal, Submission, World } from "./world.ts";
@@ -43,7 +44,7 @@ export function decide(given: World, proposals: readonly Proposal[], scope: Scop
 
 function decideProposal(proposal: Proposal, world: World): Decision[] {
   const trial = world.state.fork();
-  const decisions = inOrder(proposal.submissions).map((submission) => {
+  const decisions = inOrder(proposal.submissions, world.state).map((submission) => {
     const decision = decideSubmission({ proposal, submission, verdict: "pending", findings: [] }, world, trial);
     const { change } = decision;
     if (decision.verdict === "write" && change !== undefined && proposal.submissions.length > 1) {
@@ -75,9 +76,12 @@ function decideSubmission(start: Decision, world: World, trial: LedgerState): De
 const STAGES = ["acknowledge_state", "set_flag_metadata", "edit_segment", "create_flag"];
 
 /** What others may need comes first, and an archive last, after whatever lets go of the flag. */
-function inOrder(submissions: readonly Submission[]): Submission[] {
+function inOrder(submissions: readonly Submission[], state: LedgerState): Submission[] {
   const stageOf = ({ read }: Submission) => {
-    const operation = read.ok ? read.request.envelope.operation : "";
+    const { operation: own = "", parent_request_id: parent } = read.ok ? read.request.envelope : {};
+    // Metadata stands alone, also when it is rolled back, so it must not build on a change that may yet be refused.
+    const operation =
+      parent && finalOutcome(state, parent)?.operation === "set_flag_metadata" ? "set_flag_metadata" : own;
     return STAGES.includes(operation)
       ? STAGES.indexOf(operation)
       : STAGES.length + Number(operation === "archive_flag");

@@ -36,6 +36,8 @@ export interface Decision {
   approval?: Approval;
   /** For a repeat or a pruning, the request's result. */
   first?: Outcome & Link;
+  /** The member of its set for whose sake it is pending. */
+  waitsFor?: Decision;
   /** What the plan records for it. */
   entry?: Entry;
 }

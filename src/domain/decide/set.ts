@@ -3,6 +3,7 @@ import { counted, type Problem } from "../finding.ts";
 import { groupBy } from "../group-by.ts";
 import { environmentOf, type Policy } from "../policy/policy.ts";
 import { targetKey } from "../target.ts";
+import { maySwitchOff } from "../urgency.ts";
 import { identityOf, isRefusal, pending, withVerdict, type Decision } from "./decision.ts";
 import { overlaps } from "./reach.ts";
 
@@ -79,15 +80,33 @@ function together(decisions: Decision[]): Decision[] {
   const members = new Set(decisions.filter(isMember));
   const refused = [...members].find(({ verdict }) => isRefusal(verdict) || verdict === "withdrawn");
   const waiting = [...members].find(({ verdict }) => verdict === "pending");
+  const unread = [...members].find(mayStandAlone);
   return decisions.map((decision) => {
     if (!members.has(decision)) return decision;
+    // The refusals wait with it, or a later run would not know that its set was refused.
+    if (unread !== undefined) return decision.verdict === "pending" ? decision : waitingFor(decision, unread);
     // One that could not be told goes too, or a later run would apply it alone.
     if (refused !== undefined && (decision.verdict === "write" || decision.verdict === "pending")) {
       const message = `It is approved as a set with ${refused.submission.path}, which is ${refused.verdict}.`;
       const problem = { code: "set-refused", message, fix: "Mend that one, or propose this one alone." };
       return withVerdict({ ...decision, findings: [] }, "rejected", problem);
     }
-    if (waiting === undefined || decision.verdict !== "write") return decision;
-    return pending(decision, `It is approved as a set with ${waiting.submission.path}, which is pending.`);
+    return waiting === undefined || decision.verdict !== "write" ? decision : waitingFor(decision, waiting);
   });
+}
+
+/** Merged, and perhaps a switch-off, though that could not be told yet. */
+function mayStandAlone({ verdict, change, proposal, submission: { read } }: Decision): boolean {
+  return (
+    verdict === "pending" &&
+    change === undefined &&
+    proposal.stage === "merged" &&
+    read.ok &&
+    maySwitchOff(read.request)
+  );
+}
+
+function waitingFor(decision: Decision, other: Decision): Decision {
+  const cause = `It is approved as a set with ${other.submission.path}, which is pending.`;
+  return { ...pending(decision, cause), waitsFor: other };
 }

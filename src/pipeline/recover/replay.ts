@@ -3,6 +3,8 @@ import { withVerdict, type Decision } from "../../domain/decide/decision.ts";
 import { isRecorded } from "../../domain/decide/identity.ts";
 import { bodyFor } from "../../domain/decide/record.ts";
 import { sightingOf } from "../../domain/decide/sighting.ts";
+import type { Request } from "../../domain/envelope.ts";
+import { groupBy } from "../../domain/group-by.ts";
 import { append, reduce } from "../../domain/ledger/reduce.ts";
 import { resultOf, succeeded, type Result } from "../../domain/ledger/result.ts";
 import type { LedgerState } from "../../domain/ledger/state.ts";
@@ -40,20 +42,46 @@ export async function replay(ports: Ports, view: View, draft: LedgerState): Prom
   const gathered = await gatherWorld(ports, view, { policy, proposals, claims: await claimsIn(ports, backlog) });
   const world = { ...gathered, state: draft };
   const found: Replay = { results: [], doubts: [] };
-  for (const proposal of proposals) {
-    const plan = decide(world, [proposal], { record: "nothing" });
-    for (const sighting of plan.state.entries) reduce(draft, sighting);
-    // The provider is still at the revision that was approved, so no write has reached it. That one is for `apply`.
-    if (plan.decisions.some(({ verdict, change }) => verdict === "write" && change?.calls.length)) continue;
-    for (const decision of plan.decisions.filter(({ submission }) => !isRecorded(draft, proposal, submission))) {
+  const record = (decisions: Decision[]) => {
+    for (const decision of decisions.filter(({ proposal, submission }) => !isRecorded(draft, proposal, submission))) {
       const body = bodyFor(unknowable(decision, policy), world);
       const entry = body && append(draft, body, isoTime(world.now));
       if (entry?.type === "outcome") found.results.push(resultOf(entry));
       const stands = entry?.type === "repeat" || (entry?.type === "outcome" && succeeded(entry));
       if (!stands && requestsIn([decision.submission]).some(maySwitchOff)) found.doubts.push(decision.submission.path);
     }
+  };
+  const urgent = groupBy(
+    proposals.flatMap((proposal) =>
+      requestsIn(proposal.submissions)
+        .filter(maySwitchOff)
+        .map((request) => ({ proposal, request })),
+    ),
+    ({ request }) => stateCitedBy(request),
+  );
+  for (const proposal of proposals) {
+    // As in `apply`, a switch-off goes ahead of whatever else was proposed from the same state.
+    const rivals = requestsIn(proposal.submissions).flatMap((request) => urgent.get(stateCitedBy(request)) ?? []);
+    for (const rival of new Set(rivals.map((each) => each.proposal))) {
+      const { decisions } = decide(world, [rival], { record: "nothing" });
+      record(
+        decisions.filter(
+          ({ verdict, change }) =>
+            verdict === "write" && change?.switchOff && !isOutside(policy, change.request.target),
+        ),
+      );
+    }
+    const plan = decide(world, [proposal], { record: "nothing" });
+    for (const sighting of plan.state.entries) reduce(draft, sighting);
+    // The provider is still at the revision that was approved, so no write has reached it. That one is for `apply`.
+    if (!plan.decisions.some(({ verdict, change }) => verdict === "write" && change?.calls.length))
+      record(plan.decisions);
   }
   return found;
+}
+
+function stateCitedBy({ target, expected }: Request): string {
+  return `${targetKey(target)} ${expected.revision}`;
 }
 
 /** `stale` says that nothing was written, but what moved an outside flag may have been this very request. */

@@ -104,3 +104,15 @@ test("an earlier push is never taken for the last while the log is behind", asyn
   await expect(world.landingOf(tip)).rejects.toThrow("does not show the last push");
   expect(await world.landingOf(tip, { clock: () => world.now() + 3_600_000 })).not.toHaveProperty("lastPushAt");
 });
+
+test("a branch whose only push is not shown yet is waited for too", async () => {
+  await using world = await startWorld();
+  world.faults.activityLags = true;
+  const number = await world.propose();
+  world.armAutoMerge(number, { by: "maria" });
+  world.faults.activityLags = false;
+  const tip = await world.merge(number);
+  world.faults.activityLags = true;
+
+  await expect(world.landingOf(tip)).rejects.toThrow("does not show the last push");
+});

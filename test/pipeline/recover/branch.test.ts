@@ -152,3 +152,16 @@ test("an outside kill switch is read again, so that a kill made by hand is not l
   expect(await recover()).toMatchObject({ exit: 0 });
   expect(await world.control(name)).toMatchObject({ killed: true });
 });
+
+test("a kill that overtook an earlier merge does so again when both are rebuilt", async () => {
+  await using world = await startWithKillSwitch("git");
+  const { recover, forget } = onCall(world);
+  const early = await world.ledgerTip();
+  await world.merge(await world.open(rollOut("express_pay", 5, 25)));
+  await world.land(turn("express_pay", false));
+  await world.origin("update-ref", LEDGER, early);
+  await forget();
+
+  expect((await recover("--accept-loss")).results).toMatchObject([{ status: "applied" }, { status: "stale" }]);
+  expect(await world.get("express_pay")).toMatchObject({ value: false, percentage: 5 });
+});
