@@ -2,7 +2,9 @@ import { sha256, canonicalJson } from "./canonical-json.ts";
 import { canonicalPart } from "./canonical-part.ts";
 import type { Undo } from "./decide/rollback.ts";
 import type { Envelope } from "./envelope-schema.ts";
+import type { Problem } from "./finding.ts";
 import { OPERATIONS, type ForwardName } from "./operations/index.ts";
+import { unknownRule, unknownTarget } from "./operations/operation.ts";
 import type { Part } from "./part.ts";
 import type { Target } from "./served.ts";
 import type { Snapshot } from "./snapshot.ts";
@@ -34,6 +36,27 @@ function subjectOf({ type, ...address }: Target): Pick<Envelope, "flag" | "segme
 
 function stated({ reason, impact, session, task }: Claims): Pick<Envelope, "reason" | "impact" | "agent"> {
   return { reason, impact, agent: session === undefined && task === undefined ? undefined : { session, task } };
+}
+
+/** Why no envelope can be drafted for it. A draft would be refused for a field that the proposer never wrote. */
+export function misfitOf(
+  { target, operation: name, requested, ruleId, expected }: Wish,
+  current: Snapshot,
+): Problem | undefined {
+  const { subject, changes, creates } = OPERATIONS[name];
+  if (subject !== target.type && changes !== "hold") {
+    const fix =
+      subject === "flag"
+        ? "A segment can only be edited. One that no flag uses has no effect."
+        : "Name it as project/environment/_segments/name.";
+    return { code: "invalid-value", message: `${name} is for a ${subject}, and this is a ${target.type}.`, fix };
+  }
+  if (current.revision === null) return creates ? undefined : unknownTarget(target);
+  const rule = ruleId ?? requested.rule_id;
+  const fresh = (expected?.revision ?? current.revision) === current.revision;
+  return fresh && rule !== undefined && !current.flag?.rules.some(({ id }) => id === rule)
+    ? unknownRule(current, rule)
+    : undefined;
 }
 
 /** An envelope that cites `current`, with the rollback plan that leads back to it. */

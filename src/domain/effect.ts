@@ -107,6 +107,14 @@ export function movesOf(before: Served, after: Served): Move[] {
     .filter(({ from, to }) => from !== to);
 }
 
+/** `steps` as they stand after a change. A new rule's audience has so far come the way that everyone has. */
+export function inherited<Step extends Move>(steps: readonly Step[], before: Served, after: Served): Step[] {
+  const was = sharesOf(before.flag);
+  const born = [...sharesOf(after.flag).keys()].filter((audience) => !was.has(audience));
+  const common = steps.filter(({ audience }) => audience === EVERYONE);
+  return [...steps, ...born.flatMap((audience) => common.map((step) => ({ ...step, audience })))];
+}
+
 /** 100 or 0 where the rollout has ended, one way or the other. */
 export function endOfRollout(flag: Flag): 0 | 100 | undefined {
   const shares = [...sharesOf(flag).values()];

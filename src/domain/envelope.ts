@@ -53,8 +53,8 @@ export function readEnvelope(file: string, content: FileContent, secrets: readon
 
 function parseFile(file: string, content: FileContent, secrets: readonly string[]): Parsed<unknown> {
   if (content === "not-a-file") {
-    const message = "This is a symbolic link or a submodule.";
-    return unreadable(file, { code: "not-a-file", message, fix: "Commit the envelope itself." });
+    const message = "This is a symbolic link, a submodule or a folder.";
+    return unreadable(file, { code: "not-a-file", message, fix: "Give the envelope's own file." });
   }
   if (content === "too-large" || content.length > MAX_ENVELOPE_BYTES) {
     const message = "The file is larger than 1 MiB.";

@@ -6,7 +6,7 @@ import { counted, listed } from "./finding.ts";
 import { environmentOf } from "./policy/policy.ts";
 import type { Selected } from "./policy/rules.ts";
 import type { PolicyFile } from "./policy/schema.ts";
-import { killedBy, sameServed } from "./snapshot.ts";
+import { isKilled, killedBy, sameServed } from "./snapshot.ts";
 
 export const RISK_LEVELS = ["high", "medium", "low"] as const;
 
@@ -25,6 +25,8 @@ export interface Opening {
   /** The conditions that are left then, which only leave some out. */
   only: Condition[];
   exclusion?: true;
+  /** The dropped conditions were all required, and now any one condition is enough. */
+  loosened?: true;
 }
 
 /** From the real diff and the policy, never from the proposer's words. */
@@ -53,12 +55,15 @@ export function riskOf(change: Change, rules: readonly Selected[], policy: Polic
   if (!subjects.some(({ target }) => environmentOf(policy, target)?.live))
     return { level: "low", reasons: ["the environment is not live"], openings };
   if (high.length > 0) return { level: "high", reasons: [...high, ...others], openings };
-  if (widens || others.length > 0)
-    return {
-      level: "medium",
-      reasons: [...(widens ? ["it changes what live traffic is served"] : []), ...others],
-      openings,
-    };
+  const kills =
+    (isKilled(after) && !isKilled(before)) || killedBy(after).some((name) => !killedBy(before).includes(name));
+  const medium = [
+    ...(widens ? ["it changes what live traffic is served"] : []),
+    ...(kills && !serves(change) ? ["it puts a kill in force"] : []),
+    ...(before.metadata?.expires_at && !after.metadata?.expires_at ? ["it makes the flag permanent"] : []),
+    ...others,
+  ];
+  if (medium.length > 0) return { level: "medium", reasons: medium, openings };
   return {
     level: "low",
     reasons: [sameServed(before, after) ? "nothing that is served changes" : "it only takes the variant away"],
@@ -109,5 +114,8 @@ function segmentOpenings(was: Segment, is: Segment): Opening[] {
   const where = "The segment";
   if (is.match === "all") return openingIn(where, was.match === "all" ? was.conditions : undefined, is.conditions);
   if (was.match === "any") return alternatives(where, was.conditions, is.conditions);
-  return [{ where, dropped: was.conditions, everyone: false, only: [] }, ...alternatives(where, [], is.conditions)];
+  return [
+    { where, dropped: was.conditions, everyone: false, only: [], loosened: true },
+    ...alternatives(where, [], is.conditions),
+  ];
 }

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { findClone, findWorkTree, scratchClone, withToken, type Clone } from "../adapters/git/clone.ts";
 import { plainGitForge } from "../adapters/git/forge.ts";
-import { readKeyFile } from "../adapters/git/key-file.ts";
+import { keyFileIn, readKeyFile } from "../adapters/git/key-file.ts";
 import { remoteTransport, type RemoteOptions } from "../adapters/git/remote-transport.ts";
 import { GitRepository } from "../adapters/git/repository.ts";
 import { localTransport } from "../adapters/git/transport.ts";
@@ -79,7 +79,9 @@ export async function wire(host: Host, location: Location = {}): Promise<Wired> 
       const key = env["FLAGWRIGHT_LEDGER_KEY"] || (await readKeyFile(clone.gitDir));
       if (key === undefined)
         throw new CannotTell(
-          "There is no ledger key here. It is the secret FLAGWRIGHT_LEDGER_KEY, which only the apply job should have.",
+          origin === undefined
+            ? `There is no ledger key at ${keyFileIn(clone.gitDir)}. If it is lost, see flagwright recover --help.`
+            : "There is no ledger key here. It is the secret FLAGWRIGHT_LEDGER_KEY, which only the apply job should have.",
         );
       return signerFrom(key);
     },

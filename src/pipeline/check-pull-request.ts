@@ -13,6 +13,7 @@ import { openProposals } from "./known-proposers.ts";
 import { emptyDirectory } from "./people.ts";
 import type { PullRequest, PullRequests } from "./ports/forge.ts";
 import type { Ports } from "./ports/index.ts";
+import { awaitsReading } from "./readings.ts";
 import { envelopeChanges, netChangeOf, proposalOf, requestsIn } from "./submissions.ts";
 import { lastPolicyOf, survey, type View } from "./survey.ts";
 
@@ -38,7 +39,8 @@ export async function checkPullRequest(
 ): Promise<CheckReport> {
   const { repository } = ports;
   const pullRequests = await pullRequestsOf(ports);
-  const readAt = isoTime(ports.clock());
+  const readAtMs = ports.clock();
+  const readAt = isoTime(readAtMs);
   const [pullRequest, tips] = await Promise.all([pullRequests.get(number), repository.sync()]);
   const { head } = pullRequest;
   const { main } = tips;
@@ -62,7 +64,9 @@ export async function checkPullRequest(
     return reportOn(card);
   }
 
-  const [view, codeowners] = await Promise.all([survey(ports, tips), codeownersAt(repository, main)]);
+  const [surveyed, codeowners] = await Promise.all([survey(ports, tips), codeownersAt(repository, main)]);
+  // As old as its tips, so that the card never replaces one that was made from later ones.
+  const view = { ...surveyed, readAtMs };
   const directory = emptyDirectory();
   const around = { main, codeowners, directory, policy: await lastPolicyOf(ports, view) };
   const [proposal, open] = await Promise.all([
@@ -79,7 +83,10 @@ export async function checkPullRequest(
     wholeUrl,
     create: true,
   };
-  return reportOn({ ...(await (comment ? postCard : cardFor)(ports, view, posting)), policyChange });
+  const report = reportOn({ ...(await (comment ? postCard : cardFor)(ports, view, posting)), policyChange });
+  // The pull request's own check has read the provider, and the apply job will again.
+  const excused = queued && awaitsReading(report.outcome, report.card);
+  return excused ? { ...report, outcome: "passed", findings: [] } : report;
 }
 
 export interface Posting {

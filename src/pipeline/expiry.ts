@@ -41,7 +41,7 @@ export async function checkExpiry(
 ): Promise<ExpiryReport> {
   const view = await survey(ports);
   const policy = policyOf(view);
-  const candidates = (await recordsMatching(view.ledger, patterns)).flatMap((record) => duesOf(record, policy, atMs));
+  const candidates = (await recordsMatching(view, patterns)).flatMap((record) => duesOf(record, policy, atMs));
   const names = [
     ...new Set(
       candidates

@@ -1,13 +1,13 @@
 import { CannotTell } from "../domain/cannot-tell.ts";
+import { choose } from "../domain/document/conform.ts";
 import { shown, type Shown } from "../domain/ledger/result.ts";
 import type { TargetRecord } from "../domain/ledger/state.ts";
-import { isOutside, matchesTarget } from "../domain/policy/policy.ts";
+import { isOutside, matchesTarget, type Policy } from "../domain/policy/policy.ts";
 import { unknownPlace } from "../domain/policy/scope.ts";
 import type { Target } from "../domain/served.ts";
 import { serving } from "../domain/snapshot.ts";
 import { isName, targetKey } from "../domain/target.ts";
 import type { Current } from "../views/flags.ts";
-import type { Ledger } from "./ledger/ledger.ts";
 import type { Ports } from "./ports/index.ts";
 import { readLive } from "./readings.ts";
 import { lastPolicyOf, survey, type View } from "./survey.ts";
@@ -64,18 +64,39 @@ export function fullPattern(pattern: string): string {
     .join("/");
 }
 
-export async function recordsMatching(ledger: Ledger, patterns: readonly string[]): Promise<TargetRecord[]> {
+export async function recordsMatching({ ledger, policy }: View, patterns: readonly string[]): Promise<TargetRecord[]> {
   const full = patterns.map(fullPattern);
   const [project = "", environment = ""] = full.length === 1 ? (full[0]?.split("/") ?? []) : [];
   const records = await ledger.records(
     !isName(project) ? "" : isName(environment) ? `${project}/${environment}/` : `${project}/`,
   );
+  for (const pattern of full) {
+    if (policy.ok && !records.some(({ target }) => matchesTarget(pattern, target))) assertPlace(policy.value, pattern);
+  }
   return records.filter(({ target }) => full.length === 0 || full.some((pattern) => matchesTarget(pattern, target)));
+}
+
+/** A mistyped place would select nothing, and `expiry` would then pass. */
+function assertPlace(policy: Policy, pattern: string): void {
+  const places = pattern.split("/").slice(0, 2);
+  const selects = (project: string, environment: string) =>
+    matchesTarget(`${places.join("/")}/*`, { type: "flag", project, environment, name: "any" });
+  const known = Object.entries(policy.projects).flatMap(([project, { environments }]) =>
+    Object.keys(environments).map((environment) => [project, environment] as const),
+  );
+  if (known.some((place) => selects(...place))) return;
+  const fix = choose(
+    places.join("/"),
+    known.map((place) => place.join("/")),
+  );
+  throw new CannotTell(
+    `The policy has no environment ${places.join("/")}. ${fix} A flag's name comes third, as in '*/*/name'.`,
+  );
 }
 
 /** What the ledger has observed. It asks no provider. */
 export async function listFlags(ports: Ports, patterns: readonly string[]): Promise<Current[]> {
-  const records = await recordsMatching((await survey(ports)).ledger, patterns);
+  const records = await recordsMatching(await survey(ports), patterns);
   return records
     .filter(({ snapshot }) => snapshot.revision !== null)
     .map(({ target, snapshot, read_at, hold }) => ({ target, snapshot, readAt: read_at, hold }));

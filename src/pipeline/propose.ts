@@ -3,14 +3,24 @@ import { CannotTell } from "../domain/cannot-tell.ts";
 import { isRollback } from "../domain/change.ts";
 import { finalOutcome, undoOf } from "../domain/decide/rollback.ts";
 import type { Submission } from "../domain/decide/world.ts";
-import { draftEnvelope, draftRollback, envelopeText, fingerprintOf, type Claims, type Wish } from "../domain/draft.ts";
+import {
+  draftEnvelope,
+  draftRollback,
+  envelopeText,
+  fingerprintOf,
+  misfitOf,
+  type Claims,
+  type Wish,
+} from "../domain/draft.ts";
 import type { Envelope } from "../domain/envelope-schema.ts";
 import { isRequestId, MAX_ENVELOPE_BYTES, readEnvelope } from "../domain/envelope.ts";
-import { counted, place, wholeFile, type Finding } from "../domain/finding.ts";
+import { counted, place, wholeFile, type Finding, type Problem } from "../domain/finding.ts";
 import { isProblem } from "../domain/operations/operation.ts";
 import { isEnvelopePath } from "../domain/paths.ts";
+import { unknownPlace } from "../domain/policy/scope.ts";
 import type { Target } from "../domain/served.ts";
 import { canonicalPath, targetKey } from "../domain/target.ts";
+import { deadlineMs } from "../domain/time.ts";
 import type { CardData } from "../views/card/data.ts";
 import { personOf, preview } from "./check-local.ts";
 import { currentState } from "./get.ts";
@@ -19,7 +29,7 @@ import type { NewCommit } from "./ports/repository.ts";
 import type { Workspace } from "./ports/workspace.ts";
 import { awaitsReading } from "./readings.ts";
 import { submit, type Submitted } from "./submit.ts";
-import { survey, type View } from "./survey.ts";
+import { assertForge, lastPolicyOf, survey, type View } from "./survey.ts";
 
 export interface Delivery {
   /** Who the check should take the proposer to be. Without it, whatever any proposer may ask passes. */
@@ -63,6 +73,12 @@ export async function propose(
   const requestId = newRequestId(ports, "ffchg", id);
   await view.ledger.loadRequests(id === undefined ? [] : [id]);
   const first = id === undefined ? undefined : finalOutcome(view.ledger.state, id);
+  if (first === undefined && unread === undefined) {
+    const misfit = unknownPlace(await lastPolicyOf(ports, view), wish.target) ?? misfitOf(wish, snapshot);
+    if (misfit) return refused(targetKey(wish.target), misfit);
+  }
+  if (first === undefined && claims.rollbackAt && deadlineMs(claims.rollbackAt) <= ports.clock())
+    throw new CannotTell(`The rollback's time, ${claims.rollbackAt}, has passed. Use one in the future.`);
   // A call that is sent again must cite the state that it cited then, or it would not be the same request.
   const envelope = draftEnvelope(requestId, wish, first?.before ?? first?.observed ?? snapshot, claims);
   return deliver(ports, view, [{ target: wish.target, envelope }], delivery);
@@ -76,10 +92,14 @@ export async function proposeRollback(
   const view = await survey(ports);
   await view.ledger.loadRequests([parentId]);
   const undo = undoOf(view.ledger.state, parentId);
-  if (isProblem(undo)) return { status: "refused", files: [], findings: place(wholeFile(parentId), [undo]) };
+  if (isProblem(undo)) return refused(parentId, undo);
   const correlationId = claims.correlationId ?? finalOutcome(view.ledger.state, parentId)?.correlation_id;
   const envelope = draftRollback(newRequestId(ports, "ffrb", id), parentId, undo, { ...claims, correlationId });
   return deliver(ports, view, [{ target: undo.target, envelope }], delivery);
+}
+
+function refused(subject: string, problem: Problem): Proposed {
+  return { status: "refused", files: [], findings: place(wholeFile(subject), [problem]) };
 }
 
 /** Checks drafts as the pull request would be checked, and sends them only if they pass and change something. */
@@ -108,7 +128,7 @@ export async function deliver(
   // What else is found follows from a state that the proposer did not see, so a new decision comes first.
   if (outcome === "refused" && card.decisions.every(({ change }) => change?.stale && !isRollback(change.request)))
     return { ...known, status: "stale" };
-  if (outcome !== "passed" && !awaitsReading(card)) return { ...known, status: outcome };
+  if (outcome !== "passed" && !awaitsReading(outcome, card)) return { ...known, status: outcome };
   // What the ledger last saw of an outside flag may be behind, so only a reading can say that nothing would change.
   const unread = [...(card.world?.live.values() ?? [])].some(
     (live) => !(live instanceof Error) && live.unread !== undefined,
@@ -131,6 +151,7 @@ export async function deliver(
     drafts.length === 1
       ? `${envelope.operation} on ${targetKey(target)}`
       : `${envelope.operation} on ${counted(drafts.length, "flag")}`;
+  assertForge(ports, await lastPolicyOf(ports, view));
   const submitted = await submit(ports, view, {
     branch: branch ?? `flagwright/change/${target.name.replaceAll(".", "-")}-${fingerprint}`,
     title,

@@ -61,11 +61,15 @@ export function lastObserved(state: LedgerState, request: Request, variable: str
   return { ...reading, readAt: record?.read_at ?? isoTime(0), guarantee: "detect_afterwards", unread };
 }
 
-/** Such a draft must still be sent, or an outside edit would stop an agent that has no credential for good. */
-export function awaitsReading({ decisions, world }: { decisions: Decision[]; world?: World }): boolean {
-  return decisions.every(
-    ({ verdict, submission: { read } }) =>
-      verdict === "pending" && read.ok && world?.live.get(targetKey(read.request.target)) instanceof Unseen,
+/** Whether only a reading is lacking. It must then pass, or an outside edit would stop whoever has no credential. */
+export function awaitsReading(
+  outcome: string,
+  { decisions, world }: { decisions: Decision[]; world?: World },
+): boolean {
+  const isUnseen = ({ submission: { read } }: Decision) =>
+    read.ok && world?.live.get(targetKey(read.request.target)) instanceof Unseen;
+  return (
+    outcome === "unknown" && decisions.every((each) => each.verdict !== "pending" || isUnseen(each.waitsFor ?? each))
   );
 }
 

@@ -25,9 +25,7 @@ export async function gatherReport(
   const view = await auditView(ports);
   const { ledger, readAtMs } = view;
   const policy = await lastPolicyOf(ports, view);
-  const records = (await recordsMatching(ledger, patterns)).filter(
-    ({ snapshot }) => snapshot.flag && !snapshot.archived,
-  );
+  const records = (await recordsMatching(view, patterns)).filter(({ snapshot }) => snapshot.flag && !snapshot.archived);
   const [activity, full] = [new Activity(sinceMs, changeText), patterns.map(fullPattern)];
   for await (const entries of entriesOf(ports, ledger, {})) {
     for (const entry of entries) {

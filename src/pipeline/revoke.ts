@@ -18,7 +18,7 @@ import type { Ports } from "./ports/index.ts";
 import type { NewCommit } from "./ports/repository.ts";
 import { netChangeOf, requestsIn, submissionsIn } from "./submissions.ts";
 import { submit, type Submitted } from "./submit.ts";
-import { described, lastPolicyOf, policyOf, survey, type View } from "./survey.ts";
+import { assertForge, described, lastPolicyOf, policyOf, survey, type View } from "./survey.ts";
 
 export interface RevokeOptions {
   revoked: Revoked;
@@ -34,6 +34,7 @@ export async function revoke(ports: Ports, given: RevokeOptions): Promise<Revoca
     throw new CannotTell("That looks like a credential, which git would keep. Give a name or an id.");
   const view = await survey(ports);
   const policy = await lastPolicyOf(ports, view);
+  assertForge(ports, policy);
   const proposers = given.revoked.proposers.map((name) => ({ name, known: knownAs(policy, name) }));
   const revoked = { ...given.revoked, proposers: proposers.map(({ name, known }) => known ?? bareName(name)) };
   const options = { ...given, revoked };

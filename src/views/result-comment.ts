@@ -32,7 +32,7 @@ function resultLines(result: Result): Rich[] {
     status === "applied" && observed?.revision !== "1" && !/^(rollback|create|acknowledge)/.test(operation ?? "");
   const facts = [
     ...(observed?.revision
-      ? [rich`The state is ${observed.archived ? "archived, " : state}revision ${observed.revision}.`]
+      ? [rich`The state is ${observed.archived ? "archived, " : state || "at "}revision ${observed.revision}.`]
       : []),
     ...(approvers.length > 0
       ? [rich`${authorization?.self_approved ? "Self-approved" : "Approved"} by ${approvers}.`]

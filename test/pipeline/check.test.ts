@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { withPorts } from "../../src/entries/wiring.ts";
 import { checkPullRequest } from "../../src/pipeline/check-pull-request.ts";
 import { create, envelope, filesOf, pathOf, rollOut, turn } from "../support/envelopes.ts";
+import { startMemoryWorld } from "../support/memory/world.ts";
 import { AGENT, codesOf, POLICY, startWorld } from "../support/world.ts";
 
 const start = () => startWorld({ forge: "github", flags: { a: {} } });
@@ -57,6 +58,43 @@ test("an older check that ends after a newer one does not replace its card", asy
     checkPullRequest(ports, { number, comment: true }),
   );
   expect(cards(world, number)).toEqual([newer]);
+});
+
+test("a check that was slow to fetch does not replace the card of an apply that overtook it", async () => {
+  await using world = await start();
+  const number = await world.open(rollOut("a", 5, 50));
+  await world.check(number);
+  await withPorts(
+    { cwd: world.dir, env: { ...world.env, ...world.job.env }, clock: world.now, progress() {} },
+    {},
+    (ports) => {
+      const fetch = ports.repository.fetchPullRequests.bind(ports.repository);
+      ports.repository.fetchPullRequests = async (numbers) => {
+        world.advance("1m");
+        await world.land(rollOut("a", 5, 25));
+        world.advance("1m");
+        await fetch(numbers);
+      };
+      return checkPullRequest(ports, { number, comment: true });
+    },
+  );
+
+  expect(cards(world, number)).toMatchObject([{ body: expect.stringContaining("Stale: merging writes nothing") }]);
+});
+
+test("a merge queue, which cannot read the provider, passes a change that waits only for that", async () => {
+  const world = await startMemoryWorld({ flags: { a: {} } });
+  const ports = world.ports();
+  ports.providers.missingCredential = () => "FLAGWRIGHT_READ_TOKEN";
+  const queued = async (given: any) =>
+    (await checkPullRequest(ports, { number: world.open(given), comment: false, queued: true })).outcome;
+  const unseen = () => turn("outside/production/far", false, "7");
+
+  expect(await queued(unseen())).toBe("passed");
+  expect(await queued([unseen(), rollOut("a", 5, 25)])).toBe("passed");
+  expect(await queued([unseen(), rollOut("a", 6, 25)])).toBe("refused");
+  world.forge.push("admin", { "policies/flagwright.json": "{}" });
+  expect(await queued(rollOut("a", 5, 25))).toBe("unknown");
 });
 
 test("a pull request with no envelope passes at once, whatever state the policy is in", async () => {

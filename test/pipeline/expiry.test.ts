@@ -256,3 +256,12 @@ describe("a temporary change", () => {
     expect((await world.apply()).results).toMatchObject([{ status: "applied" }]);
   });
 });
+
+test("a pattern that names no environment is an error, and one that only finds no flag is not", async () => {
+  await using world = await startWorld({ flags: { old: {} } });
+
+  for (const line of ["expiry storefront/prodution", "expiry old", "list storefront store", "report storefrnt"])
+    expect(await world.run(line)).toMatchObject({ exit: 2, stderr: expect.stringContaining("has no environment") });
+  for (const line of ["expiry storefront/staging", "expiry */prod*/web_*"])
+    expect((await world.run(line)).exit).toBe(0);
+});

@@ -139,3 +139,30 @@ describe("on GitHub", () => {
     expect(await world.json(`${OFF} --pr`)).toMatchObject({ status: "proposed" });
   });
 });
+
+test("a mistyped name or time is named as that, and nothing is sent", async () => {
+  await using world = await startWorld({ flags: { express_pay: {} } });
+  const codes = async (name: string, wish: string) =>
+    codesOf(await world.json(`propose ${keyOf(name)} ${wish} --reason Errors --pr`));
+
+  expect(await codes("expres_pay", "--off")).toEqual(["unknown-flag"]);
+  expect(await codes("prodution/express_pay", "--off")).toEqual(["unknown-environment"]);
+  expect(await codes("express_pay", "--percentage 1 --rule-id nope")).toEqual(["unknown-rule"]);
+  expect(await codes("express_pay", "--remove-rule nope")).toEqual(["unknown-rule"]);
+  expect((await world.run("propose storefront/production/_segments/staff --archive --reason Done")).stdout).toContain(
+    "A segment can only be edited",
+  );
+  expect(await world.run(`${OFF} --rollback-at 2020-01-01 --pr`)).toMatchObject({
+    exit: 2,
+    stderr: expect.stringContaining("has passed"),
+  });
+  expect(await branchesOf(world)).toEqual([]);
+});
+
+test("a second rollback says that there is nothing to undo", async () => {
+  await using world = await startWorld({ flags: { express_pay: {} } });
+  const { request_id } = await world.land(rollOut("express_pay", 5, 25));
+  await world.accept(await world.json(`rollback ${request_id} --pr`));
+
+  expect((await world.json(`rollback ${request_id} --pr`)).findings[0].fix).toContain("nothing to undo");
+});

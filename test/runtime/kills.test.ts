@@ -19,6 +19,7 @@ test("a killed tool is not offered, and a call to it is answered without running
 
   expect(result).toEqual({ ok: false, error: "tool_unavailable", message: expect.stringContaining("issue_refund") });
   expect(run).not.toHaveBeenCalled();
+  expect(toolsForTurn(undefined, switchedAt(2, "killed"), [{ function: { name: "issue_refund" } }])).toEqual([]);
   expect(toolsForTurn(undefined, switchedAt(2, "killed"), [{ name: "search" }, { name: "issue_refund" }])).toEqual([
     { name: "search" },
   ]);

@@ -79,7 +79,7 @@ export function routeProblems({ via, guarded }: Proposal, { change }: Submission
     problems.push({
       code: "direct-push",
       message,
-      fix: "Propose it again with --pr, and have a code owner merge that.",
+      fix: "Propose it again with --pr, and have a code owner merge that. With plain git, use git merge --no-ff.",
     });
   } else if (guarded.length > 0) {
     const message = `A change that adds an envelope may not touch what judges it: ${guarded.slice(0, 5).join(", ")}.`;

@@ -5,10 +5,11 @@ import type { Request } from "../envelope.ts";
 import type { Problem } from "../finding.ts";
 import { dependentsOf, type LedgerState } from "../ledger/state.ts";
 import { isForward, OPERATIONS } from "../operations/index.ts";
-import { isProblem, type Operation } from "../operations/operation.ts";
+import { isProblem, unknownTarget, type Operation } from "../operations/operation.ts";
 import { subjectsOf } from "../policy/rules.ts";
 import type { PolicyFile } from "../policy/schema.ts";
-import { guardedBy, sameServed, servedOf, serving, type Snapshot } from "../snapshot.ts";
+import type { Target } from "../served.ts";
+import { dependenciesOf, guardedBy, sameServed, servedOf, serving, type Snapshot } from "../snapshot.ts";
 import { distinctTargets, targetKey } from "../target.ts";
 import { reachOf } from "./reach.ts";
 import { undoFor, type Undo } from "./rollback.ts";
@@ -102,10 +103,7 @@ function absenceProblem(
     const message = `${target.name} was removed, and names are never reused: stored conversations still hold it.`;
     return { code: "name-used", message, fix: "Choose another name.", at };
   }
-  if (live.revision === null && !operation.creates) {
-    const fix = "See the names with flagwright list, or create it with create_flag.";
-    return { code: `unknown-${target.type}`, message: `There is no ${targetKey(target)}.`, fix, at };
-  }
+  if (live.revision === null && !operation.creates) return unknownTarget(target);
   const mayFindArchived = operation === OPERATIONS.archive_flag || operation.changes === "hold" || undo !== undefined;
   if (live.archived && !stale && !mayFindArchived) {
     return { code: "flag-archived", message: `${target.name} is archived.`, fix: "Create a flag with a new name.", at };
@@ -116,7 +114,7 @@ function absenceProblem(
 type Unweighed = Omit<Change, "touched" | "subjects" | "narrows" | "switchOff">;
 
 /** Adds who else is affected, and whether that leaves it a switch-off. */
-function weighed(change: Unweighed, { policy, state, live }: Situation): Change {
+function weighed(change: Unweighed, { policy, base, state, live }: Situation): Change {
   const { request, operation, before, after } = change;
   const { target } = request;
   const served = operation.changes === "served";
@@ -139,6 +137,12 @@ function weighed(change: Unweighed, { policy, state, live }: Situation): Change 
   // A flag that loses its prerequisite serves its fallback.
   const turnsOthersOn = touched.some((each) => state.snapshot(each).flag?.fallback === true);
   const narrows = served && onlyTakesAway(before, after);
-  const switchOff = narrows && !turnsOthersOn && subjects.every(({ kind }) => kind !== "permission");
+  // It cannot stand alone if it names what its own pull request creates.
+  const isUnborn = (each: Target) => live === undefined && base.snapshot(each).revision === null;
+  const switchOff =
+    narrows &&
+    !turnsOthersOn &&
+    subjects.every(({ kind }) => kind !== "permission") &&
+    !dependenciesOf(target, after).some(isUnborn);
   return { ...change, touched, subjects, narrows, switchOff };
 }

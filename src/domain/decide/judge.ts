@@ -153,7 +153,7 @@ function unsettled(decision: Decision, change: Change, { state }: World): Decisi
   return hold && withVerdict(decision, "needs_review", hold);
 }
 
-function staleness(decision: Decision, { stale, request, live }: Change): Decision | undefined {
+function staleness(decision: Decision, { stale, request, live, after }: Change): Decision | undefined {
   if (!stale) return undefined;
   const { revision } = request.expected;
   const at = ["expected", revision === live.revision ? "" : "revision"];
@@ -165,7 +165,9 @@ function staleness(decision: Decision, { stale, request, live }: Change): Decisi
         ? `The ${request.target.type} already exists, at revision ${live.revision}`
         : `The ${request.target.type} changed after this was proposed (revision ${revision} → ${live.revision})`;
   if (isRollback(request)) {
-    const fix = "This would undo someone else's edit. Show a person the current state, and let them decide.";
+    const fix = sameJson(live, after)
+      ? "It is already as this would leave it, so there is nothing to undo."
+      : "This would undo someone else's edit. Show a person the current state, and let them decide.";
     return withVerdict(decision, "needs_review", { code: "edited-since", message: `${moved}.`, fix, at });
   }
   return withVerdict(decision, "stale", { code: "stale", message: `${moved}.`, fix: STALE_FIX, at });

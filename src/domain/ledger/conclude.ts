@@ -1,4 +1,4 @@
-import { movesOf } from "../effect.ts";
+import { inherited, movesOf } from "../effect.ts";
 import { MAX_STEP_WINDOW_MS } from "../policy/load.ts";
 import { SCHEDULER } from "../policy/scope.ts";
 import type { Target } from "../served.ts";
@@ -52,7 +52,7 @@ function afterApplied(record: TargetRecord, entry: Outcome & Link, epoch: number
     const standing = record.temporary?.filter(({ revision }) => revision === after.revision);
     return { hold: undefined, drift: undefined, temporary: orNone(standing) };
   }
-  const recent = withoutParent(record.steps, entry).filter(
+  const recent = inherited(withoutParent(record.steps, entry), before, after).filter(
     (step) => Date.parse(at) - Date.parse(step.at) < MAX_STEP_WINDOW_MS,
   );
   const moves = entry.parent_request_id === undefined ? movesOf(before, after) : [];

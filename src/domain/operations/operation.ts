@@ -2,7 +2,9 @@ import type { Static, TProperties, TSchema } from "typebox";
 import type { Flag } from "../../runtime/flag.ts";
 import type { Problem } from "../finding.ts";
 import type { Part } from "../part.ts";
+import type { Target } from "../served.ts";
 import type { Snapshot } from "../snapshot.ts";
+import { targetKey } from "../target.ts";
 
 export interface PartSchema extends TSchema {
   properties: TProperties;
@@ -49,6 +51,16 @@ export function isProblem(result: object): result is Problem {
 
 export function withFlag(snapshot: Snapshot, change: Partial<Flag>): Snapshot {
   return snapshot.flag === undefined ? snapshot : { ...snapshot, flag: { ...snapshot.flag, ...change } };
+}
+
+export function unknownTarget(target: Target): Problem {
+  const fix = "See the names with flagwright list, or create it with create_flag.";
+  return {
+    code: `unknown-${target.type}`,
+    message: `There is no ${targetKey(target)}.`,
+    fix,
+    at: [target.type, "name"],
+  };
 }
 
 export function unknownRule(snapshot: Snapshot, id: string | undefined): Problem {

@@ -15,6 +15,8 @@ export const retreatVariant = operation({
     // A rule or the allowlist is a way in that the slice does not close.
     const otherWayIn =
       unmodelled !== undefined || flag?.allowlist.length !== 0 || flag.rules.some((rule) => rule.percentage > 0);
-    return withFlag(snapshot, { percentage: 0, ...(otherWayIn && { enabled: false }) });
+    // A kill switch holds its tools and flags back only while it is off.
+    const off = otherWayIn || snapshot.metadata?.binding === "kill_switch";
+    return withFlag(snapshot, { percentage: 0, ...(off && { enabled: false }) });
   },
 });

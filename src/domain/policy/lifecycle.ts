@@ -1,4 +1,4 @@
-import type { Change } from "../change.ts";
+import { isRollback, type Change } from "../change.ts";
 import { endOfRollout } from "../effect.ts";
 import { counted, listed, type Problem } from "../finding.ts";
 import { isExtension } from "../ledger/conclude.ts";
@@ -40,7 +40,9 @@ export function lifecycleProblems(change: Change, setting: Setting): Problem[] {
   return [
     ...metadataProblems(change),
     ...dateProblems(change, setting),
+    ...tooManyExtensions(change, setting),
     ...widenedPastExpiry(change, setting),
+    ...seemingKill(change),
     ...tooManyFlows(change, setting),
   ];
 }
@@ -67,7 +69,7 @@ function metadataProblems({ before, after: { metadata } }: Change): Problem[] {
   return problems;
 }
 
-function dateProblems({ request, before, after }: Change, { policy, state, now }: Setting): Problem[] {
+function dateProblems({ before, after }: Change, { policy, now }: Setting): Problem[] {
   const [was, is] = [before.metadata, after.metadata];
   if (is?.kind === undefined || was === is) return [];
   const at = ["requested", "expires_at"];
@@ -100,18 +102,30 @@ function dateProblems({ request, before, after }: Change, { policy, state, now }
       at,
     });
   }
-  const limit = policy.expiry?.max_extensions ?? Infinity;
-  if (isExtension(before, after) && (state.record(request.target)?.extensions ?? 0) >= limit) {
-    const message = `Policy allows ${counted(limit, "extension")} of a flag, and this one has had them.`;
-    problems.push({ code: "too-many-extensions", message, fix: "Take it to 100% or 0%, and remove it.", at });
-  }
   return problems;
+}
+
+function tooManyExtensions({ request, before, after }: Change, { policy, state }: Setting): Problem[] {
+  const limit = policy.expiry?.max_extensions ?? Infinity;
+  if (!isExtension(before, after) || (state.record(request.target)?.extensions ?? 0) < limit) return [];
+  const message = `Policy allows ${counted(limit, "extension")} of a flag, and this one has had them.`;
+  const fix = "Take it to 100% or 0%, and remove it.";
+  return [{ code: "too-many-extensions", message, fix, at: ["requested", "expires_at"] }];
 }
 
 function widenedPastExpiry({ before, after, narrows }: Change, { now }: Setting): Problem[] {
   if (narrows || sameServed(before, after) || !isExpired(before, now)) return [];
   const message = `The flag expired on ${before.metadata?.expires_at}, so it cannot be widened.`;
   return [{ code: "flag-expired", message, fix: "Extend its date first, with set_flag_metadata.", at: ["requested"] }];
+}
+
+/** It would read as off, while all that it guards runs on. */
+function seemingKill({ request, before, after: { flag, metadata } }: Change): Problem[] {
+  const guards = (metadata?.tools ?? metadata?.guards) !== undefined;
+  const closes = before.flag && flag?.enabled && endOfRollout(before.flag) !== 0 && endOfRollout(flag) === 0;
+  if (!guards || !closes || isRollback(request)) return [];
+  const message = "A kill switch kills only while it is off. At 0% its tools and flags would run on.";
+  return [{ code: "not-a-kill", message, fix: "Switch it off: propose with --off.", at: ["requested"] }];
 }
 
 function tooManyFlows({ request, before, after }: Change, { policy, state }: Setting): Problem[] {

@@ -1,5 +1,5 @@
 import { isRollback, type Change } from "../change.ts";
-import { EVERYONE, movesOf } from "../effect.ts";
+import { EVERYONE, inherited, movesOf } from "../effect.ts";
 import type { Problem } from "../finding.ts";
 import type { TargetRecord } from "../ledger/state.ts";
 import { isTransient } from "../snapshot.ts";
@@ -24,7 +24,9 @@ export function oversteps(
   // A kill switch or an operational flag is born at 100%, and is not being rolled out.
   if (born && !isTransient(change.after.metadata)) return [];
   const window = rule.step_window ?? "24h";
-  const recent = (record?.steps ?? []).filter(({ at }) => now - Date.parse(at) < durationMs(window));
+  const recent = inherited(record?.steps ?? [], change.before, change.after).filter(
+    ({ at }) => now - Date.parse(at) < durationMs(window),
+  );
   const guardsAccess = subjects.some(({ kind }) => kind === "permission");
   return movesOf(change.before, change.after).flatMap(({ audience, from, to }) => {
     const rising = to > from;

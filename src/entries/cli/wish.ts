@@ -28,7 +28,7 @@ export function withWishOptions(propose: Command): Command {
     .optionsGroup("What to change (one of these):")
     .addOption(new Option("--on", "switch it on").conflicts("off"))
     .option("--off", "switch it off")
-    .option("--percentage <number>", "set the rollout", numberArgument)
+    .option("--percentage <number>", "set the rollout (with --create: 0, or 100 for a kill switch)", numberArgument)
     .option("--rule-id <id>", "with --percentage: of this rule")
     .option("--variant <json>", "set the value that it serves; plain text is a string", jsonOrText)
     .option("--rule <json>", 'add or replace a rule: {"id", "when", "percentage"}', json)
@@ -159,7 +159,7 @@ export function wishFrom(target: Target, options: WishOptions): Wish {
 function creation(options: WishOptions, fields: ReturnType<typeof fieldsIn>): Record<string, unknown> {
   const {
     on = false,
-    percentage = 0,
+    percentage = options["binding"] === "kill_switch" ? 100 : 0,
     fallback = [false],
     variant = [true],
     rule,

@@ -24,7 +24,7 @@ const WORDS = {
   correlation_id: CLAIMS.correlation_id,
   task: CLAIMS.agent.properties.task,
 };
-const revision = text("the revision that get_flag gave, on which you decided", 500);
+const revision = text("the revision string that get_flag gave, on which you decided", 500);
 
 /** What all proposing tools share. Each operation narrows it. */
 const Arguments = closed({

@@ -7,17 +7,22 @@ export type ToolResult<Value> =
   | { ok: true; value: Value }
   | { ok: false; error: "tool_unavailable" | "tool_failed"; message: string };
 
-/** The tools, given as names or as objects with a `name`, that are not killed in the live config. */
-export function toolsForTurn<Tool extends string | { name: string }>(
+type Named = { name: string };
+
+/** The tools, given as names or as objects with a `name` or a `function.name`, that are not killed in the live config. */
+export function toolsForTurn<Tool extends string | Named | { function: Named }>(
   conversation: Conversation | null | undefined,
   config: Config,
   tools: readonly Tool[],
 ): Tool[] {
-  return tools.filter((tool) => !isKilled(conversation, config, typeof tool === "string" ? tool : tool.name));
+  return tools.filter(
+    (tool: string | Named | { function: Named }) =>
+      !isKilled(conversation, config, typeof tool === "string" ? tool : ("name" in tool ? tool : tool.function).name),
+  );
 }
 
 /** Runs a call unless its tool is killed in the live config. It never rejects: give the result to the model. */
-export async function executeTool<Call extends { name: string }, Value>(
+export async function executeTool<Call extends Named, Value>(
   conversation: Conversation | null | undefined,
   config: Config,
   call: Call,

@@ -3,7 +3,7 @@ import { isRollback, type Change } from "../../domain/change.ts";
 import { counted } from "../../domain/finding.ts";
 import type { LedgerState } from "../../domain/ledger/state.ts";
 import { countSamples, type Sample } from "../../domain/samples.ts";
-import { bindingOf, isKilled, killedBy, sameServed } from "../../domain/snapshot.ts";
+import { bindingOf, guardedBy, isKilled, killedBy, sameServed } from "../../domain/snapshot.ts";
 import type { Flag, Json, Rule } from "../../runtime/flag.ts";
 import { code, joined, rich, strong, type Rich, type Span } from "../page.ts";
 
@@ -82,12 +82,23 @@ export function liveConversationsText(change: Change, state: LedgerState): Rich 
   const [was, is] = [killedBy(before), killedBy(after)];
   const names = (some: string[], others: string[]) =>
     joined(some.filter((name) => !others.includes(name)).map(code), ", ");
-  const [cut, back] = [names(is, was), names(was, is)];
+  const frozen = guardedBy(request.target, before.metadata)
+    .filter((each) => bindingOf(state.snapshot(each).metadata) === "frozen")
+    .map(({ name }) => name);
+  const [cut, back] = [names(is, was), names(was, [...is, ...frozen])];
+  const lost = names(
+    was.filter((name) => frozen.includes(name)),
+    is,
+  );
+  const lifted = [
+    ...(back.length > 0 ? [rich`they get ${back} back`] : []),
+    ...(lost.length > 0 ? [rich`only new conversations get ${lost} back`] : []),
+  ];
   const kills = [
     ...(cut.length > 0 || (isKilled(after) && !isKilled(before))
       ? [rich`They lose ${cut.length > 0 ? cut : "the variant"} at their next refresh.`]
       : []),
-    ...(back.length > 0 ? [rich`${strong("A kill is lifted:")} they get ${back} back.`] : []),
+    ...(lifted.length > 0 ? [rich`${strong("A kill is lifted:")} ${joined(lifted, "; ")}.`] : []),
   ];
   if (kills.length > 0) return joined(kills, " ");
   const manner = isRollback(request) ? undefined : request.requested.live_conversations;
@@ -96,6 +107,8 @@ export function liveConversationsText(change: Change, state: LedgerState): Rich 
     return ["They leave the variant at their next safe point, and finish in it if the application reports none."];
   if (manner === "let_finish") return ["They finish in the variant."];
   if (sameServed(before, after) || before.revision === null) return [];
+  if (change.narrows && after.flag?.enabled && (after.metadata?.tools ?? after.metadata?.guards))
+    return rich`${strong("Nothing is killed:")} its tools and flags run until it is switched off.`;
   const flags = [
     ...(after.flag ? [after] : []),
     ...touched.filter(({ type }) => type === "flag").map((each) => state.snapshot(each)),

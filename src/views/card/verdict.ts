@@ -78,7 +78,8 @@ export function verdictLines(decision: Decision, world: World): Rich[] {
   }
 }
 
-function openingLine({ where, dropped, everyone, only, exclusion }: Opening): Rich {
+function openingLine({ where, dropped, everyone, only, exclusion, loosened }: Opening): Rich {
+  if (loosened) return rich`${strong(`${where} will match on ANY one of its conditions,`)} where it required all.`;
   // The diff shows each clause whole. Here a long one is only named.
   const named = (conditions: Condition[]) =>
     conditions

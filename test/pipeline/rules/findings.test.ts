@@ -141,6 +141,16 @@ const CASES: Record<string, Case> = {
         { rule: { id: "pro", when: [PRO], percentage: 50 } },
       ),
   },
+  "rejected step-too-large: of a rule that began where everyone was": {
+    policy: rule({ max_percentage_step: 25 }),
+    act: async (world) => {
+      await world.land(raise());
+      const added = { rule: { id: "pro", when: [PRO], percentage: 25 } };
+      await world.land(envelope("replace_targeting_rule", "pay", { rule: null, revision: "2" }, added));
+      const at = (percentage: number) => ({ percentage, rule_id: "pro" });
+      return envelope("set_rollout_percentage", "pay", { ...at(25), revision: "3" }, at(50));
+    },
+  },
   "rejected step-too-large: down, for a permission": {
     policy: rule({ max_percentage_step: 10 }),
     flags: { gate: { kind: "permission", percentage: 50 } },
@@ -294,6 +304,11 @@ const CASES: Record<string, Case> = {
       () => relabel("pay", { expires_at: "2027-03-02" }, { expires_at: "2027-03-03" }),
     ),
   },
+  "rejected too-many-extensions: for good": {
+    policy: (policy) => (policy.expiry = { max_extensions: 0 }),
+    act: () => relabel("pay", { kind: "release", expires_at: "2027-03-01" }, { kind: "operational", expires_at: null }),
+  },
+  "rejected not-a-kill": { flags: { kill: { ...KILL, tools: ["refund"] } }, act: () => rollOut("kill", 100, 0) },
   "rejected flag-expired": { act: later(60 * DAY, raise) },
   "applied: a switch-off after the expiry": { act: later(60 * DAY, () => turn("pay", false)) },
   "rejected missing-field": { act: () => relabel("pay", { owner: "@acme/payments" }, { owner: null }) },

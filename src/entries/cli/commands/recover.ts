@@ -30,7 +30,7 @@ export function addRecover(program: Command, console: Console): void {
         "dryRun",
       ]),
     )
-    .action(async ({ addKey, reason, ...options }: Partial<RecoveryOptions> & { addKey?: true }) => {
+    .action(async ({ addKey, reason: given, ...options }: Partial<RecoveryOptions> & { addKey?: true }) => {
       const { cwd, env } = console.terminal;
       if (console.repository ?? env["FLAGWRIGHT_REPOSITORY"])
         throw new CannotTell("Run recover inside a full clone, without --repository or FLAGWRIGHT_REPOSITORY.");
@@ -41,7 +41,8 @@ export function addRecover(program: Command, console: Console): void {
           const spare = await addSpareKey(ports.clone);
           return { exit: 0, json: spare, blocks: () => spareKeyBlocks(spare) };
         }
-        if (!reason?.trim()) throw new CannotTell('Say what happened, as in: --reason "The branch was deleted"');
+        const reason = given ?? (options.dryRun ? "A dry run" : "");
+        if (!reason.trim()) throw new CannotTell('Say what happened, as in: --reason "The branch was deleted"');
         const report = await recoverHere(ports, { ...options, reason }, cwd);
         return { exit: report.status === "refused" ? 1 : 0, json: report, blocks: () => recoveryBlocks(report) };
       });

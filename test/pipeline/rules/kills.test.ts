@@ -1,0 +1,57 @@
+import { expect, test } from "vitest";
+import { checkPullRequest } from "../../../src/pipeline/check-pull-request.ts";
+import { cardMarkdown } from "../../../src/views/card/card.ts";
+import { envelope, rollOut, turn } from "../../support/envelopes.ts";
+import { startMemoryWorld, type MemoryWorld } from "../../support/memory/world.ts";
+
+const KILL = { kind: "operational", expires_at: undefined, binding: "kill_switch", percentage: 100 };
+const start = (more = {}) =>
+  startMemoryWorld({
+    flags: { prompt: {}, dark: { enabled: false }, kill: { ...KILL, tools: ["refund"], guards: ["prompt"], ...more } },
+  });
+const cardFor = async (world: MemoryWorld, change: object) =>
+  cardMarkdown((await checkPullRequest(world.ports(), { number: world.open(change), comment: false })).card);
+const relabel = (name: string, from: object, to: object) =>
+  envelope("set_flag_metadata", name, { ...from, revision: null }, to, { rollback: undefined });
+
+test("a retreat of a kill switch kills", async () => {
+  const world = await start();
+  await world.land(
+    envelope("retreat_variant", "kill", { percentage: 100, revision: "1" }, { live_conversations: "immediate" }),
+  );
+
+  expect(world.ledgerFile("published/storefront/production/flags.json").config.controls.kill.killed).toBe(true);
+});
+
+test("the card says that a lower percentage kills nothing", async () => {
+  expect(await cardFor(await start(), rollOut("kill", 100, 50))).toContain("**Nothing is killed:**");
+});
+
+test("the card says that a frozen flag stays lost to live conversations when its kill is lifted", async () => {
+  expect(await cardFor(await start({ enabled: false }), turn("kill", true))).toContain(
+    "they get `refund` back; only new conversations get `prompt` back.",
+  );
+});
+
+test("metadata that kills, or that ends a flag's expiry, is no low risk", async () => {
+  const world = await start();
+  const permanent = relabel(
+    "prompt",
+    { kind: "release", expires_at: "2027-03-01" },
+    { kind: "operational", expires_at: null },
+  );
+
+  expect(await cardFor(world, relabel("dark", { binding: null }, { binding: "kill_switch" }))).toContain(
+    "**medium**: it puts a kill in force",
+  );
+  expect(await cardFor(world, permanent)).toContain("**medium**: it makes the flag permanent");
+});
+
+test("the card says when a segment goes from all of its conditions to any", async () => {
+  const world = await start();
+  const conditions = ["plan", "tier"].map((attribute) => ({ attribute, op: "in", values: ["pro"] }));
+  await world.land(envelope("edit_segment", "pro", { revision: null }, { conditions }));
+  const loosen = envelope("edit_segment", "pro", { conditions, revision: "1" }, { match: "any", conditions });
+
+  expect(await cardFor(world, loosen)).toContain("will match on ANY one of its conditions");
+});
