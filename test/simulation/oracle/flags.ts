@@ -38,7 +38,10 @@ export function changed(operation: string, state: State, part: any): State {
     case "set_boolean_flag":
       return withFlag({ enabled: part.value });
     case "retreat_variant":
-      return withFlag({ percentage: 0, enabled: state.flag.enabled && state.flag.allowlist.length === 0 });
+      return withFlag({
+        percentage: 0,
+        enabled: state.flag.enabled && state.flag.allowlist.length === 0 && state.metadata?.binding !== "kill_switch",
+      });
     case "set_flag_metadata": {
       const { description: _, ...metadata } = state.metadata ?? {};
       return { ...state, metadata: { ...metadata, ...(part.description && part) } };

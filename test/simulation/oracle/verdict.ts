@@ -75,6 +75,14 @@ export function verdictOn(given: Case): Verdict {
       "denied-by-rule": key.endsWith("/pay") && operation === "set_flag_value",
       "missing-required":
         owesPaperwork && (!envelope.impact || (!envelope.agent && !ownersOf(given).includes(given.landing.author.id))),
+      "not-a-kill":
+        !stale &&
+        !parent &&
+        after.metadata?.tools &&
+        after.flag?.enabled &&
+        after.flag.percentage === 0 &&
+        before.flag?.enabled &&
+        before.flag.percentage > 0,
       "step-too-large": owesPaperwork && oversteps(given, before, after),
       "missing-field": !stale && metadataOnly && metadata.kind === undefined,
       "not-approved": given.landing.via !== "push" && approval.state === "missing",
