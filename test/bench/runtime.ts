@@ -35,16 +35,20 @@ export async function resolve(setting: Setting): Promise<Row[]> {
       if (decided instanceof Promise) await decided;
     }
   };
-  const times = await race(11, each(ours), ...sdks.map(([, decide]) => each(decide)));
-  const [oursMs, ...theirsMs] = times.map((ms) => ms / contexts.length);
+  // In pairs, or a round of ours, which is short, would pay for collecting the garbage of all four.
+  const rows = [];
+  for (const [index, [name, decide]] of sdks.entries()) {
+    const [oursMs, theirsMs] = (await race(index ? 11 : 51, each(ours), each(decide))).map(
+      (ms) => ms / contexts.length,
+    );
+    rows.push(faster(index ? "the same" : "Resolve 50 flags", oursMs!, [name, theirsMs!], index ? undefined : 4));
+  }
   close();
 
   const { output } = await build({ input: BUILT, write: false, output: { minify: true, comments: false } });
   const bytes = Buffer.byteLength(output[0].code);
   return [
-    ...sdks.map(([name], index) =>
-      faster(index ? "the same" : "Resolve 50 flags", oursMs!, [name, theirsMs[index]!], index ? undefined : 4),
-    ),
+    ...rows,
     {
       work: "The runtime, minified",
       ours: `${bytes.toLocaleString("en")} bytes`,
