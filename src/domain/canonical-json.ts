@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { canonicalize } from "json-canonicalize";
+import { canonicalText } from "../runtime/canonical.ts";
 
 /** Deeper than any envelope or entry that passes its own limit, and far from overflowing the stack. */
 const MAX_DEPTH = 200;
@@ -10,7 +10,8 @@ const LONE_SURROGATE = /\p{Surrogate}/u;
  * that are `undefined` are left out.
  */
 export function canonicalJson(value: unknown): string {
-  return tripsLibrary(value, 0, new Set()) ? memberByMember(value) : canonicalize(value);
+  assertCanonical(value, 0);
+  return canonicalText(value);
 }
 
 export function sha256(text: string | Uint8Array): string {
@@ -55,27 +56,12 @@ export function wellFormed<Value>(value: Value): Value {
   return JSON.parse(text) as Value;
 }
 
-/**
- * json-canonicalize takes a key named `toJSON` for the method and leaves that object unsorted, and it can take an object
- * that appears twice for a cycle.
- */
-function tripsLibrary(value: unknown, depth: number, seen: Set<object>): boolean {
+function assertCanonical(value: unknown, depth: number): void {
   if (typeof value === "string" && hasLoneSurrogate(value)) throw new RangeError("A string has a lone surrogate.");
-  if (!isContainer(value)) return false;
+  if (!isContainer(value)) return;
   if (depth > MAX_DEPTH) throw new RangeError(`JSON is nested more than ${MAX_DEPTH} deep.`);
-  let trips = seen.size === seen.add(value).size;
   for (const key of Object.keys(value)) {
-    tripsLibrary(key, depth, seen);
-    trips = tripsLibrary(value[key], depth + 1, seen) || key === "toJSON" || trips;
+    assertCanonical(key, depth);
+    assertCanonical(value[key], depth + 1);
   }
-  return trips;
-}
-
-function memberByMember(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(canonicalJson).join(",")}]`;
-  const members = Object.entries(value ?? {})
-    .filter(([, child]) => child !== undefined)
-    .sort(([one], [other]) => (one < other ? -1 : 1))
-    .map(([key, child]) => `${JSON.stringify(key)}:${canonicalJson(child)}`);
-  return `{${members.join(",")}}`;
 }

@@ -109,6 +109,7 @@ export function movesOf(before: Served, after: Served): Move[] {
 
 /** `steps` as they stand after a change. A new rule's audience has so far come the way that everyone has. */
 export function inherited<Step extends Move>(steps: readonly Step[], before: Served, after: Served): Step[] {
+  if (!after.flag?.rules.length) return [...steps];
   const was = sharesOf(before.flag);
   const born = [...sharesOf(after.flag).keys()].filter((audience) => !was.has(audience));
   const common = steps.filter(({ audience }) => audience === EVERYONE);

@@ -43,7 +43,7 @@ export function canonicalMoment(spelling: string): string | undefined {
 
 /** The first millisecond at which a valid moment has passed. A date alone lasts to the end of that day in UTC. */
 export function deadlineMs(moment: string): number {
-  const canonical = canonicalMoment(moment) ?? moment;
+  const canonical = /^\d{4}-\d\d-\d\d$/.test(moment) ? moment : (canonicalMoment(moment) ?? moment);
   return Date.parse(canonical) + (canonical.includes("T") ? 0 : DAY_MS);
 }
 

@@ -1,13 +1,13 @@
 import { isRecord } from "./record.ts";
 
-/** RFC 8785 form of parsed JSON. The runtime cannot use the pipeline's library, having no dependency. */
+/** RFC 8785 form, without the properties that are `undefined`. The runtime can take no library for it. */
 export function canonicalText(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(canonicalText).join()}]`;
-  if (!isRecord(value)) return JSON.stringify(value);
-  const members = Object.keys(value)
-    .sort()
-    .map((key) => `${JSON.stringify(key)}:${canonicalText(value[key])}`);
-  return `{${members.join()}}`;
+  if (!isRecord(value)) return JSON.stringify(value ?? null);
+  let text = "";
+  for (const key of Object.keys(value).sort())
+    if (value[key] !== undefined) text += `${text && ","}${JSON.stringify(key)}:${canonicalText(value[key])}`;
+  return `{${text}}`;
 }
 
 export function sameValue(one: unknown, other: unknown): boolean {

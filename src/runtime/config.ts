@@ -13,13 +13,16 @@ export type Config = Published & Pick<Switches, "forceOff">;
 export function parseConfig(text: string): Config {
   const file = parseJson(text);
   const config = isRecord(file) && file.config;
-  demand(isPublished(config), "Expected the text that `flagwright export` prints, in format 1.");
+  demand(isPublished(config), "Expected what `flagwright export` prints, in format 1.");
   return config;
 }
 
 function isPublished(config: unknown): config is Published {
-  if (!isRecord(config)) return false;
-  return config.format === 1 && [config.version, config.flags, config.segments, config.controls].every(isRecord);
+  return (
+    isRecord(config) &&
+    config.format === 1 &&
+    [config.version, config.flags, config.segments, config.controls].every(isRecord)
+  );
 }
 
 /** Undefined if the text is not JSON. Trimming also drops a byte order mark. */

@@ -16,10 +16,10 @@ export function compareVersions(one: string, other: string): number {
   const b = REPORTED.exec(other);
   if (!a || !b) return NaN;
   for (const part of [1, 2, 3]) {
-    const order = Number(a[part] ?? 0) - Number(b[part] ?? 0);
+    const order = +(a[part] ?? 0) - +(b[part] ?? 0);
     if (order) return order;
   }
-  return a[4] && b[4] ? comparePrereleases(a[4].split("."), b[4].split(".")) : Number(!a[4]) - Number(!b[4]);
+  return a[4] && b[4] ? comparePrereleases(a[4].split("."), b[4].split(".")) : +!a[4] - +!b[4];
 }
 
 function comparePrereleases(one: string[], other: string[]): number {
@@ -29,5 +29,5 @@ function comparePrereleases(one: string[], other: string[]): number {
   if (!a || !b) return one.length - other.length;
   const isNumber = /^\d+$/.test(a);
   if (isNumber !== /^\d+$/.test(b)) return isNumber ? -1 : 1;
-  return isNumber ? Number(a) - Number(b) : a < b ? -1 : 1;
+  return isNumber ? +a - +b : a < b ? -1 : 1;
 }

@@ -89,8 +89,7 @@ export class Targeting {
     scope.values += 1 + (expansion?.values ?? 0);
     if (!expansion || scope.isTooLarge) return false;
     if (scope.level > 0) return expansion.logic;
-    // A copy, because json-canonicalize takes an object under `f1` that is met again under `f10` for a cycle.
-    this.evaluators[key] = { ...expansion.logic };
+    this.evaluators[key] = expansion.logic;
     return { $ref: key };
   }
 

@@ -4,7 +4,8 @@ export interface OwnerLine {
   line: number;
   /** As written: `@login`, `@org/team` or an email address. Empty where the line clears ownership. */
   owners: string[];
-  matches(path: string): boolean;
+  /** Takes a path's steps. */
+  matches(path: string[]): boolean;
   /** Whether it can match anything inside this top-level folder. */
   mayCover(folder: string): boolean;
 }
@@ -34,7 +35,7 @@ export function parseCodeowners(file: string, text: string): Codeowners {
       lines.push({
         line: index + 1,
         owners,
-        matches: (path) => fits(steps, path.split("/"), "**", fitsName),
+        matches: (path) => fits(steps, path, "**", fitsName),
         mayCover: (folder) => fitsName(steps[0] ?? "", folder),
       });
     }
@@ -44,7 +45,8 @@ export function parseCodeowners(file: string, text: string): Codeowners {
 
 /** The last line that matches wins. */
 export function ownersOf(codeowners: Codeowners | undefined, path: string): string[] {
-  return codeowners?.lines.findLast((line) => line.matches(path))?.owners ?? [];
+  const steps = path.split("/");
+  return codeowners?.lines.findLast((line) => line.matches(steps))?.owners ?? [];
 }
 
 /** The pattern as whole path steps, where `**` is any number of them. */
@@ -59,6 +61,7 @@ function stepsOf(pattern: string): string[] {
 }
 
 function fitsName(step: string, name: string): boolean {
+  if (step === "*") return true;
   if (!/[*?\\]/.test(step)) return step === name;
   const letters = step.match(/\\.|./gsu) ?? [];
   return fits(letters, Array.from(name), "*", (letter, given) => letter === "?" || letter.replace(/^\\/, "") === given);

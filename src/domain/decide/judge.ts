@@ -65,15 +65,15 @@ function weigh(
   const elsewhere = change.touched.filter((each) => placeKey(each) !== placeKey(target));
   const owners = distinctTargets([target, ...elsewhere]).map((each) => ownersFor(proposal, each, id));
   const needs = needsOf(rules, change, [...new Map(owners.map((each) => [each.join(), each])).values()]);
-  const evidence = { ...proposal, author: submission.author, merged: proposal.stage === "merged" };
+  const { acts, lastPushAt, stage } = proposal;
+  const evidence = { acts, lastPushAt, author: submission.author, merged: stage === "merged" };
   const approval = proposal.via === "push" ? undefined : approvalOf(needs, evidence, world);
+  const setting = { policy: world.policy, now: world.now, codeUses: world.codeUses, state };
   const problems = [
     ...rules.flatMap((rule) => rule.problems),
     ...elsewhere.flatMap((each) => beyondScope(world, proposer, change, each) ?? []),
-    ...(change.stale
-      ? []
-      : [...dependencyProblems(change, state, live), ...lifecycleProblems(change, { ...world, state })]),
-    ...earlyElsewhere(change, { ...world, state }),
+    ...(change.stale ? [] : [...dependencyProblems(change, state, live), ...lifecycleProblems(change, setting)]),
+    ...earlyElsewhere(change, setting),
     ...(approval ? unapproved(approval, decision, change) : []),
   ];
   return { ...withVerdict(decision, "write", ...problems), change, rules, approval };

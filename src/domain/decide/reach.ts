@@ -1,12 +1,12 @@
 import type { Change } from "../change.ts";
 import { listed, type Problem } from "../finding.ts";
 import { groupBy } from "../group-by.ts";
-import { lifecycleProblems } from "../policy/lifecycle.ts";
+import { lifecycleProblems, type Setting } from "../policy/lifecycle.ts";
 import { environmentOf } from "../policy/policy.ts";
 import type { Target } from "../served.ts";
 import { placeKey } from "../target.ts";
 import type { Decision } from "./decision.ts";
-import type { Live, World } from "./world.ts";
+import type { Live } from "./world.ts";
 
 /** What else an outside provider changes with a write. Most writes stay in their own environment. */
 export function reachOf(
@@ -19,7 +19,7 @@ export function reachOf(
 }
 
 /** An archive that spans environments is too early if it would be in any live one that the ledger knows. */
-export function earlyElsewhere(change: Change, world: World): Problem[] {
+export function earlyElsewhere(change: Change, world: Setting): Problem[] {
   const { request, touched, after } = change;
   const twins = touched.filter((each) => each.name === request.target.name && environmentOf(world.policy, each)?.live);
   return (after.archived ? twins : []).flatMap((target) => {

@@ -28,15 +28,24 @@ const KEY_END = /"\s*:/g;
 
 /** JSON.parse, for the usual file in which `carefully` can be shown to find nothing. */
 function quickly(text: string): Sound | undefined {
-  const count = (within: string, pattern: RegExp) => within.match(pattern)?.length ?? 0;
-  if (SUSPECT.test(text) || count(text, /[[{]/g) > MAX_JSON_DEPTH) return undefined;
+  if (SUSPECT.test(text)) return undefined;
   try {
     const value: unknown = JSON.parse(text);
-    // A key that appeared twice is written back once.
-    return count(text, KEY_END) === count(JSON.stringify(value), KEY_END) ? { ok: true, value } : undefined;
+    // A key that appeared twice is there only once.
+    return (text.match(KEY_END)?.length ?? 0) === keysIn(value, 1) ? { ok: true, value } : undefined;
   } catch {
     return undefined;
   }
+}
+
+/** NaN if it is nested as deep as the limit. */
+function keysIn(value: unknown, depth: number): number {
+  if (typeof value !== "object" || value === null) return 0;
+  if (depth >= MAX_JSON_DEPTH) return NaN;
+  const children: unknown[] = Object.values(value);
+  let count = Array.isArray(value) ? 0 : children.length;
+  for (const child of children) count += keysIn(child, depth + 1);
+  return count;
 }
 
 function carefully(file: string, text: string): Sound | Parsed<never> {

@@ -1,3 +1,4 @@
+import { cached } from "../../runtime/record.ts";
 import { sha256 } from "../canonical-json.ts";
 import type { Target } from "../served.ts";
 import { placeKey, targetKey, type Place } from "../target.ts";
@@ -17,9 +18,7 @@ export function segmentPath(seq: number): string {
 }
 
 /** In lower case, so that names which differ only by case meet in one file and the second is refused. */
-export function recordPath(target: Target): string {
-  return `${STATE_FOLDER}/${targetKey(target).toLowerCase()}.json`;
-}
+export const recordPath = cached((target: Target) => `${STATE_FOLDER}/${targetKey(target).toLowerCase()}.json`);
 
 export function flowsPath(place: Place): string {
   return `index/flows/${placeKey(place).toLowerCase()}.json`;

@@ -17,7 +17,7 @@ export interface CodeUse {
 /** Where this repository's code names each flag that is to be archived. Undefined if it holds no code. */
 export type CodeUses = ReadonlyMap<string, CodeUse[]> | undefined;
 
-interface Setting {
+export interface Setting {
   policy: PolicyFile;
   state: LedgerState;
   now: number;

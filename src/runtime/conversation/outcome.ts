@@ -59,6 +59,6 @@ export function conversationOutcome(conversation: Conversation, options: Outcome
 function cameBack({ closedAt, returnedAt }: Progress, { now = new Date(), returnWindowHours = 24 }: OutcomeOptions) {
   if (!closedAt) return null;
   const windowEndMs = Date.parse(closedAt) + returnWindowHours * HOUR_MS;
-  if (now.getTime() < windowEndMs) return null;
+  if (+now < windowEndMs) return null;
   return !!returnedAt && Date.parse(returnedAt) <= windowEndMs;
 }

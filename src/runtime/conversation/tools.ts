@@ -51,9 +51,9 @@ function isKilled(conversation: Conversation | null | undefined, config: Config,
 
 /** A server whose config is behind the one that brought a kill must not lift it. */
 export function stillHolds(kill: ToolKill, config: Config): boolean {
-  if (kill.liftedAt) return false;
   return (
-    killsOf(config).tools.has(kill.tool) || (kill.cause === "kill_switch" && isOlder(config.version, kill.version))
+    !kill.liftedAt &&
+    (killsOf(config).tools.has(kill.tool) || (kill.cause === "kill_switch" && isOlder(config.version, kill.version)))
   );
 }
 

@@ -6,7 +6,7 @@ import { startMemoryWorld } from "../../support/memory/world.ts";
 
 const FAR = "outside/production/far";
 const PRO = { attribute: "plan", op: "in", values: ["pro"] };
-const statuses = (results: any[]) => results.map(({ status }) => status).sort();
+const statuses = (results: any[]) => results.map(({ status }) => String(status)).sort();
 
 test("whatever a file is called and holds, it gets its entry, and the next change is applied", async () => {
   const pieces = ['{"a":', '"x\\', "-", "🚀", '"', "}", "[", "1e999", '"\\ud83d"', "\0", "x".repeat(79), "é"];
