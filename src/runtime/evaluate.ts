@@ -60,7 +60,7 @@ export function evaluatorFor(config: FlagSet, id: string, context: Context, held
       percentage >= 100 || (percentage > 0 && bucketAfter(prefix ?? prefixOf(name), id) < bucketsIn(percentage));
     const value = on ? (rule?.variant === undefined ? flag.variant : rule.variant) : flag.fallback;
     const reason = on ? "in_slice" : "out_of_slice";
-    return rule ? { value, on, reason, percentage, rule: rule.id } : { value, on, reason, percentage };
+    return { value, on, reason, percentage, rule: rule?.id };
   }
 
   function barrier(name: string, flag: Flag): Reason | undefined {

@@ -31,6 +31,10 @@ export interface Control {
   guards?: string[];
   /** The newest retreat of each manner. They outlive a reopening, for conversations that were asleep. */
   retreats?: Retreat[];
+  /** For an outside provider, which knows nothing of a kill. */
+  prerequisites?: string[];
+  /** For an outside provider, whose SDK may lag: a retreat has closed the entry, and it has not been seen to reopen. */
+  closed?: true;
 }
 
 /** One environment's flags. For an outside provider `flags` and `segments` are empty. Archived flags are left out. */

@@ -94,7 +94,8 @@ test("resolving a conversation decides as evaluating each flag does", () => {
     fc.property(environment, fc.uuid(), context, (config, id, attributes) => {
       const { values, decisions } = resolveFlagsForConversation(config, id, attributes);
       for (const name of Object.keys(config.flags)) {
-        const expected = { rule: null, percentage: null, ...evaluate(config, name, id, attributes) };
+        const { rule = null, percentage = null, ...decision } = evaluate(config, name, id, attributes);
+        const expected = { rule, percentage, ...decision };
         expect({ ...decisions[name], value: values[name] }).toMatchObject(expected);
       }
     }),

@@ -115,3 +115,18 @@ test("a kill switch made after the start counts, and passes through one that it 
 
   expect(toolsForTurn(begun, config, TOOLS)).toEqual(["issue_refund"]);
 });
+
+test("a kill of a prerequisite that is already off still takes the frozen flag that rests on it", () => {
+  const at = (seq: number, enabled: boolean) =>
+    configAt(
+      seq,
+      { api: flag({ enabled }), flow: flag({ prerequisites: ["api"] }) },
+      { controls: { api: { binding: "dynamic" } } },
+    );
+  const { conversation } = startTurn(resolveFlagsForConversation(at(1, true), "c1"), at(2, false), {});
+
+  expect(conversation.values).toEqual({ api: "stable", flow: "new" });
+  expect(syncConversation(conversation, { ...at(2, false), forceOff: ["api"] }).conversation.values.flow).toBe(
+    "stable",
+  );
+});

@@ -123,16 +123,26 @@ test("a retired key signs no later entry, and cannot outrank its successor by cl
   const next = newSigner("key-2");
   const { keys } = trustIn({ ...key, until_seq: 5 }, { ...next.key, from_seq: 6 });
   const forged = fileOf({ ...lifted, version: { epoch: 99, seq: 5 } });
-  const { server, flags } = await start(forged, { keys: JSON.stringify(keys) });
+  await expect(start(forged, { keys })).rejects.toThrow("retired key key-1");
+  const { server, flags } = await start(forged, { keys: JSON.stringify(keys), saved: forged });
   const failureOf = async (text: string) => {
     server.text = text;
     return (await flags.refresh()).failure;
   };
 
   expect(await failureOf(next.fileOf(switchedAt(7, "killed")))).toBeNull();
-  expect(await failureOf(forged)).toContain("behind");
+  expect(await failureOf(forged)).toContain("retired");
   expect(await failureOf(fileOf(switchedAt(8, "on")))).toContain("may sign entry 8");
   expect(canRefund(flags)).toBe(false);
+});
+
+test("an onUpdate that hangs does not keep the next kill away", async () => {
+  const onUpdate = () => new Promise<void>(() => {});
+  const { server, flags, onError } = await start(fileOf(switchedAt(4, "on")), { onUpdate, timeoutMs: 1000 });
+  server.text = killed;
+  await flags.refresh();
+
+  expect([canRefund(flags), onError.mock.lastCall![0].message]).toEqual([false, "onUpdate gave no answer in 1000 ms."]);
 });
 
 test("the GitHub source reads the ledger branch raw, with a fresh token each time", async () => {

@@ -126,3 +126,53 @@ test("later turns follow only dynamic flags, keep them through an outage, and ob
   expect(conversation.values).toEqual({ flow: "new", limit: 9 });
   expect(last.conversation.values).toEqual({ flow: "stable", limit: 9 });
 });
+
+test("a kill takes what rests on it, though the other provider knows nothing of it", async () => {
+  const { client } = await outsideClient({ api: true, flow: true, live: true });
+  const controls = { flow: { prerequisites: ["api"] }, live: { binding: "dynamic" as const, prerequisites: ["flow"] } };
+  const config = configAt(1, {}, { controls });
+  const flags = { api: { fallback: false }, flow: { fallback: false }, live: { fallback: false } };
+  const [begun, killed] = [await freezeFromClient(config, "c1", { client, flags }), { ...config, forceOff: ["api"] }];
+  const off = { api: false, flow: false, live: false };
+
+  expect(begun.values).toEqual({ api: true, flow: true, live: true });
+  expect((await startTurnFromClient(begun, killed, { client })).conversation.values).toEqual(off);
+  expect((await freezeFromClient(killed, "c2", { client, flags })).values).toEqual(off);
+});
+
+test("a provider that lags neither undoes a retreat nor lets a new conversation in", async () => {
+  const { client } = await outsideClient({ limit: 5 });
+  const flags = { limit: { fallback: 1 } };
+  const begun = await freezeFromClient(configAt(1, {}, { controls: { limit: { binding: "dynamic" } } }), "c1", {
+    client,
+    flags,
+  });
+  const limit = { binding: "dynamic" as const, retreats: [retreatAt(2, "immediate")], closed: true as const };
+  const config = configAt(2, {}, { controls: { limit } });
+
+  expect((await startTurnFromClient(begun, config, { client })).conversation.values).toEqual({ limit: 1 });
+  expect((await freezeFromClient(config, "c2", { client, flags })).values).toEqual({ limit: 1 });
+});
+
+test("a conversation that was excluded during a kill stays out when it is lifted", async () => {
+  const { client } = await outsideClient({ limit: 5 });
+  const config = configAt(1, {}, { controls: { limit: { binding: "dynamic" } } });
+  const flags = { limit: { fallback: 1, excluded: true } };
+  const begun = await freezeFromClient({ ...config, forceOff: ["limit"] }, "c1", { client, flags });
+
+  expect((await startTurnFromClient(begun, config, { client })).conversation.values).toEqual({ limit: 1 });
+});
+
+test("the provider leaves a retreat at a safe point to startTurn, so no value moves between two reads", async () => {
+  const stored = recordEvent(resolveFlagsForConversation(configAt(1, { flow: flag() }), "c1"), {
+    type: "answer_delivered",
+  });
+  const config = configAt(
+    2,
+    { flow: flag({ percentage: 0 }) },
+    { controls: { flow: { retreats: [retreatAt(2, "safe_point")] } } },
+  );
+  const client = await clientOf(new FlagwrightProvider({ config }, { conversation: () => stored }));
+
+  expect(await client.getStringValue("flow", "", { targetingKey: "c1" })).toBe("new");
+});

@@ -1,5 +1,6 @@
 import { PUBLISHED_SIGNATURE_PREFIX, type Control, type Published } from "../../runtime/published.ts";
 import { canonicalJson } from "../canonical-json.ts";
+import { endOfRollout } from "../effect.ts";
 import { bindingOf } from "../snapshot.ts";
 import type { Place } from "../target.ts";
 import type { Signer } from "./keys.ts";
@@ -33,6 +34,13 @@ export function controlOf({
   return { revision: snapshot.revision ?? "", binding, changed_at, ...(killed && { killed }), tools, guards, retreats };
 }
 
+/** What an application must know beyond its SDK's answer. */
+function besideProvider({ snapshot: { flag, unmodelled }, retreats = [], hold }: TargetRecord): Partial<Control> {
+  const shut = flag && (!flag.enabled || (!unmodelled && flag.allowlist.length === 0 && endOfRollout(flag) === 0));
+  const closed = retreats.some(({ request_id }) => shut || request_id === hold?.request_id);
+  return { ...(flag?.prerequisites.length && { prerequisites: flag.prerequisites }), ...(closed && { closed }) };
+}
+
 /** `previous` with these records of its environment brought up to date. */
 export function republished(previous: Published, records: readonly TargetRecord[], head: Head, at: string): Published {
   const { flags, segments, controls } = previous;
@@ -57,7 +65,7 @@ export function republished(previous: Published, records: readonly TargetRecord[
       if (lostKill) next.controls[target.name] = { ...controlOf(record), killed: true };
       continue;
     }
-    next.controls[target.name] = controlOf(record);
+    next.controls[target.name] = { ...controlOf(record), ...(provider !== BUILTIN && besideProvider(record)) };
     if (provider === BUILTIN) next.flags[target.name] = snapshot.flag;
   }
   return next;

@@ -22,12 +22,14 @@ export function withdrawVariants(conversation: Conversation, config: Config, at:
   }
   let next = conversation;
   for (const [name, why] of due) {
-    if (!standing(next, name).on) continue;
-    const fallback = (own(config.flags, name) ?? own(next.decisions, name))?.fallback ?? null;
-    next = convert(next, config, { flag: name, ...why, at, to: fallback, on: false });
+    const first = own(next.decisions, name);
+    const to = (own(config.flags, name) ?? first)?.fallback ?? null;
+    if (standing(next, name).on) next = convert(next, config, { flag: name, ...why, at, to, on: false });
+    // A dynamic flag that has gone off may still have frozen ones resting on it.
+    else if (!first?.on) continue;
     for (const other of names) {
-      if (due.has(other) || !own(config.flags, other)?.prerequisites.includes(name)) continue;
-      due.set(other, { cause: "prerequisite", by: name, reason: why.reason });
+      const rests = (own(config.flags, other) ?? own(config.controls, other))?.prerequisites?.includes(name);
+      if (rests && !due.has(other)) due.set(other, { cause: "prerequisite", by: name, reason: why.reason });
     }
   }
   return next;

@@ -19,8 +19,7 @@ export async function loadFlags(options: LoaderOptions): Promise<Loader> {
   let timer: ReturnType<typeof setTimeout> | undefined;
   let isClosed = false;
 
-  async function accept(text: string): Promise<boolean> {
-    const offered = await verifyConfig(text, trust);
+  function accept(offered: Verified): boolean {
     if (held && !supersedes(offered, held)) return false;
     held = offered;
     config = { ...offered.config, forceOff };
@@ -28,11 +27,17 @@ export async function loadFlags(options: LoaderOptions): Promise<Loader> {
   }
 
   async function read(): Promise<void> {
-    const reply = await within(timeoutMs, (signal) => source({ project, environment, validator, signal }));
+    const reply = await within(timeoutMs, "The source", (signal) =>
+      source({ project, environment, validator, signal }),
+    );
     if (reply !== "unchanged") {
-      const isNew = await accept(reply.text);
+      const offered = await verifyConfig(reply.text, trust);
+      // Retiring a key publishes everything anew, so only a stale copy or the key's thief can still offer this.
+      if (offered.key.until_seq !== undefined)
+        throw new Error(`The source gave flags signed by the retired key ${offered.key.id}.`);
+      const isNew = accept(offered);
       validator = reply.validator;
-      if (isNew) await attempt(() => options.onUpdate?.(reply.text, config)).catch(report);
+      if (isNew) await within(timeoutMs, "onUpdate", async () => options.onUpdate?.(reply.text, config)).catch(report);
     }
     confirmedMs = Date.now();
     failure = undefined;
@@ -66,7 +71,7 @@ export async function loadFlags(options: LoaderOptions): Promise<Loader> {
   }
 
   const { saved } = options;
-  if (saved !== undefined) await accept(saved).catch(report);
+  if (saved !== undefined) await verifyConfig(saved, trust).then(accept, report);
   await read().catch(fail);
   if (!held) throw failure ?? new Error("The source gave no published flags.");
   schedule();
@@ -89,13 +94,13 @@ export async function loadFlags(options: LoaderOptions): Promise<Loader> {
   };
 }
 
-/** Also ends a source that ignores its signal. */
-async function within<T>(timeoutMs: number, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+/** Also stops waiting for work that ignores its signal. */
+async function within<T>(timeoutMs: number, who: string, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
   const controller = new AbortController();
   let timer: ReturnType<typeof setTimeout> | undefined;
   const late = new Promise<never>((_, reject) => {
     timer = setTimeout(() => {
-      reject(new Error(`The source gave no answer in ${timeoutMs} ms.`));
+      reject(new Error(`${who} gave no answer in ${timeoutMs} ms.`));
       controller.abort();
     }, timeoutMs);
   });

@@ -85,13 +85,22 @@ async function ask(
 ): Promise<Answer> {
   const { name, fallback } = flag;
   const without = (reason: Answer["reason"]) => ({ value: fallback, on: false, reason });
-  if (killsOf(config).flags.has(name)) return without("killed");
+  // First, since the stored reason is all that keeps it out at a later turn.
   if (flag.excluded) return without("excluded");
+  if (killsOf(config).flags.has(name)) return without("killed");
+  if (own(config.controls, name)?.closed) return without("off");
+  if (restsOnKill(config, name)) return without("prerequisite");
   const context = { targetingKey: id, ...options.context };
   const details = await detailsOf(options.client, name, fallback, context).catch(() => undefined);
   if (!details || details.errorCode) return without("provider_error");
   const reason = own(OUTSIDE_THE_SAMPLE, details.reason ?? "") ?? "provider";
   return { value: details.value, on: !sameValue(details.value, fallback), reason };
+}
+
+function restsOnKill(config: Config, name: string): boolean {
+  const needed = new Set([name]);
+  for (const each of needed) for (const next of own(config.controls, each)?.prerequisites ?? []) needed.add(next);
+  return [...needed].some((each) => killsOf(config).flags.has(each));
 }
 
 async function detailsOf(

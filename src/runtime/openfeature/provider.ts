@@ -1,6 +1,7 @@
 import type { ErrorCode, EvaluationContext, JsonValue, Provider, ResolutionDetails } from "@openfeature/server-sdk";
 import type { Config } from "../config.ts";
 import { bindingOf } from "../conversation/resolve.ts";
+import { withProgress } from "../conversation/progress.ts";
 import { flagValue, standing, type Conversation } from "../conversation/state.ts";
 import { syncConversation } from "../conversation/turn.ts";
 import { evaluate, type Decision } from "../evaluate.ts";
@@ -58,7 +59,8 @@ type Found = Omit<ResolutionDetails<Json>, "errorCode"> | Failure;
 function stored(conversation: Conversation, config: Config, name: string): Found {
   const decision = own(conversation.decisions, name);
   if (!decision) return failure("FLAG_NOT_FOUND", `The conversation began without ${name}.`);
-  const synced = syncConversation(conversation, config).conversation;
+  // The stored state is from the last turn's end, and this read is in the middle of the next.
+  const synced = syncConversation(withProgress(conversation, { phase: "turn_running" }), config).conversation;
   return served({ value: flagValue(synced, name, null), ...standing(synced, name) }, "CACHED", decision.revision);
 }
 

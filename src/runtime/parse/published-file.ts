@@ -46,6 +46,8 @@ const control = is.fields({
   tools: is.optional(names),
   guards: is.optional(names),
   retreats: is.optional(is.listOf(retreat)),
+  prerequisites: is.optional(names),
+  closed: is.optional(is.oneOf(true)),
 });
 
 const publishedFile = is.fields({

@@ -103,6 +103,8 @@ export function liveConversationsText(change: Change, state: LedgerState): Rich 
   if (kills.length > 0) return joined(kills, " ");
   const manner = isRollback(request) ? undefined : request.requested.live_conversations;
   if (manner === "immediate") return ["They leave the variant at their next refresh, even in the middle of a turn."];
+  if (manner !== undefined && bindingOf(after.metadata) !== "frozen")
+    return ["They leave the variant at their next turn, since the flag is not frozen."];
   if (manner === "safe_point")
     return ["They leave the variant at their next safe point, and finish in it if the application reports none."];
   if (manner === "let_finish") return ["They finish in the variant."];
