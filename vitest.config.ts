@@ -8,7 +8,15 @@ export default defineConfig({
     // Most tests wait on git, so no core is kept back.
     maxWorkers: "100%",
     projects: [
-      { test: { name: "core", include: ["test/**/*.test.ts"], exclude: [SERVICES], testTimeout: 60_000 } },
+      {
+        test: {
+          name: "core",
+          include: ["test/**/*.test.ts"],
+          exclude: [SERVICES],
+          testTimeout: 60_000,
+          hookTimeout: 60_000,
+        },
+      },
       { test: { name: "services", include: [SERVICES], testTimeout: 300_000, hookTimeout: 300_000 } },
     ],
   },

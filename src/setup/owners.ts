@@ -1,6 +1,6 @@
 import { ownersOf, type Codeowners } from "../domain/approval/codeowners.ts";
 import { bareName, isTeam } from "../domain/approval/directory.ts";
-import { POLICY_PATH } from "../domain/paths.ts";
+import { KEYS_PATH, POLICY_PATH, POLICY_PATHS } from "../domain/paths.ts";
 import { all, environmentsOf } from "../domain/policy/policy.ts";
 import type { PolicyFile } from "../domain/policy/schema.ts";
 import { placeKey } from "../domain/target.ts";
@@ -40,7 +40,7 @@ export function isOnePerson(owners: string[]): boolean {
 export function unownedIn(codeowners: Codeowners): string[] {
   const probes = {
     "/changes/": [ANY_ENVELOPE],
-    "/policies/": [POLICY_PATH],
+    "/policies/": [...POLICY_PATHS, KEYS_PATH, "policies/any"],
     "/.github/": [WORKFLOW_PATH, ".github/workflows/any.yml", `${ACTION_FOLDER}/main.mjs`, ".github/CODEOWNERS"],
     [`/${codeowners.file}`]: [codeowners.file],
   };

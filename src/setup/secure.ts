@@ -14,6 +14,8 @@ export interface Secured {
   mode: "made" | "shown" | "steps";
   made: string[];
   left: Check[];
+  /** What was shown, and is made once that is agreed to. */
+  planned?: Check[];
   /** What GitHub refused. */
   errors: string[];
 }
@@ -48,7 +50,7 @@ export async function secure(
     { list: plan.map(({ remedy }) => [remedy?.summary ?? ""]) },
   ]);
   if (!options.yes && !isYes(await ask?.("Make them now? [y/N]")))
-    return { mode: "shown", made: [], left: found.filter((check) => !plan.includes(check)), errors: [] };
+    return { mode: "shown", made: [], left: found.filter((check) => !plan.includes(check)), planned: plan, errors: [] };
 
   const done = await carryOut(createAdministration(client, address.repository), plan, (message) =>
     ports.progress(message),

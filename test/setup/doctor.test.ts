@@ -139,6 +139,52 @@ test("an edit that breaks the workflow, or hands the check job a write credentia
   });
 });
 
+test("a key list with no owner, a secret elsewhere, a stranger's job and a blocked checkout are found", async () => {
+  const faults = await after({
+    settings({ environments, actions }) {
+      environments.preview = { policy: null, branches: [], secrets: { FLAGWRIGHT_WRITE_TOKEN: "made-up" } };
+      actions.allowed_actions = "selected";
+    },
+    files: {
+      ".github/CODEOWNERS": swap("/policies/", "*.yml"),
+      [WORKFLOW]: yaml(({ on, jobs }) => {
+        on.push = { branches: "master" };
+        on.pull_request_target["branches-ignore"] = ["main"];
+        jobs.notify = { environment: "flagwright-write", steps: [{ run: "true" }] };
+      }),
+    },
+  });
+  expect(faults).toEqual({
+    exit: 1,
+    CODEOWNERS: failed("/policies/"),
+    "exposed secrets": failed("is in preview"),
+    Actions: failed("cannot run"),
+    workflow: failed("pull_request_target or push for main. A job that does not run Flagwright"),
+  });
+});
+
+test("with an App's token for the ledger, a second App that can push is named", async () => {
+  const withApps = (...ids: number[]) =>
+    after({
+      settings: ({ rulesets }) =>
+        (rulesets[1].bypass_actors = ids.map((actor_id) => ({
+          actor_type: "Integration",
+          actor_id,
+          bypass_mode: "always",
+        }))),
+      files: { [WORKFLOW]: swap(/ledger-deploy-key:.*/g, "ledger-token: ${{ steps.app.outputs.token }}") },
+    });
+
+  expect(await withApps(1)).toEqual({ exit: 0 });
+  expect(await withApps(1, 2)).toEqual({ exit: 0, "ledger writers": says("warning", "Several Apps") });
+});
+
+test("a deploy key of the team's own is not replaced", async () => {
+  const faults = await after({ settings: ({ deployKeys }) => (deployKeys[0].title = "ours") });
+
+  expect(faults["ledger credential"]).toMatchObject({ result: "failed", commands: [] });
+});
+
 test("owners who cannot approve, or cannot be resolved, are found", async () => {
   const owners = (text: string) => ({ ".github/CODEOWNERS": () => text });
   const policy = yaml((value) => (value.teams["acme/payments"] = ["Maria", "ana"]));

@@ -111,6 +111,13 @@ test("where deploy keys are refused the apply job is not shut out, and a half-ma
     settings: { made: ["ledger credential", "ledger writers"] },
   });
   expect(team.settings.deployKeys.map(({ key }) => key === orphan!.key)).toEqual([false]);
+
+  // The key is removed, and storing its successor fails.
+  team.settings.deployKeys = [];
+  expect((await team.json("init")).settings.planned).toMatchObject([{ name: "ledger credential" }]);
+  team.github.faults.failures.push({ on: /PUT .*DEPLOY_KEY/, answer: "hang_up", times: 1 });
+  await team.run("init --yes");
+  expect((await team.json("init --yes")).settings.made).toEqual(["ledger credential"]);
 });
 
 test("a free private repository gets what it can, and one sentence on what a writer could then do", async () => {

@@ -18,6 +18,7 @@ export interface Environment {
 export interface Settings {
   rules(branch: string): Promise<BranchRule[]>;
   rulesetNames(): Promise<string[]>;
+  environmentNames(): Promise<string[]>;
   environment(name: string): Promise<Environment | undefined>;
   /** The names of an environment's secrets or, without one, of those that every workflow can read. */
   secrets(environment?: string): Promise<string[]>;
@@ -79,6 +80,12 @@ export function createSettings(client: Client, repository: string, { organizatio
         (await paginate(rest.repos.getRepoRulesets, paged)).map(({ name }) => name),
       ),
 
+    environmentNames: () =>
+      read("the environments", "actions", async ({ paginate }) => {
+        const found = await paginate<{ name: string }>("GET /repos/{owner}/{repo}/environments", paged);
+        return found.map(({ name }) => name);
+      }),
+
     environment: (environment_name) =>
       read(`the environment ${environment_name}`, "actions", async ({ paginate, rest }) => {
         const found = await unlessAbsent(rest.repos.getEnvironment({ ...repo, environment_name }));
@@ -109,9 +116,14 @@ export function createSettings(client: Client, repository: string, { organizatio
       read("the Actions settings", "administration", async ({ rest }) => {
         const { data } = await rest.actions.getGithubActionsPermissionsRepository(repo);
         const token = await rest.actions.getGithubActionsDefaultWorkflowPermissionsRepository(repo);
+        const selected =
+          data.allowed_actions === "selected" ? await rest.actions.getAllowedActionsRepository(repo) : undefined;
+        const { github_owned_allowed = true, patterns_allowed = [] } = selected?.data ?? {};
+        const checksOut =
+          github_owned_allowed || patterns_allowed.some((pattern) => /^actions\/(\*|checkout)/.test(pattern));
         return {
           enabled: data.enabled,
-          localOnly: data.allowed_actions === "local_only",
+          localOnly: data.allowed_actions === "local_only" || !checksOut,
           mayOpenPullRequests: token.data.can_approve_pull_request_reviews,
         };
       }),

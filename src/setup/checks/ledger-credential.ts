@@ -35,12 +35,21 @@ export async function ledgerCredential(site: Site): Promise<Verdict> {
     };
   }
   const detail = `No deploy key named ${TITLE} is both on the repository and in ${WRITE_ENVIRONMENT}.`;
+  const stale = secrets.includes(DEPLOY_KEY);
+  // GitHub shows no secret, and it may be the private half of one of those keys.
+  if (stale && keys.length > 0)
+    return failed(
+      detail,
+      `If ${DEPLOY_KEY} is not the key that you want there, delete it and run flagwright init. If it is, add its public half again under that name.`,
+    );
+  // The old half goes first, so that a run which stops half-way never leaves a pair that looks whole.
+  const old = stale ? [`environments/${WRITE_ENVIRONMENT}/secrets/${DEPLOY_KEY}`] : ours.map(({ id }) => `keys/${id}`);
   if ((await site.settings.hostKeys()).length === 0)
     return failed(`${detail} This server is not known to publish its SSH host keys.`, BY_APP);
   return {
     ...failed(detail, {
       summary: `Make a deploy key that pushes the ledger, and store it in ${WRITE_ENVIRONMENT}`,
-      steps: [...ours.map(({ id }) => callStep(site, { method: "DELETE", path: `keys/${id}` })), newDeployKey(site)],
+      steps: [...old.map((path) => callStep(site, { method: "DELETE", path })), newDeployKey(site)],
       after: [environmentCheckName(WRITE_ENVIRONMENT)],
     }),
     fix: `If your organization allows no deploy keys: ${BY_APP}`,

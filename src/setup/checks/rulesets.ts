@@ -103,6 +103,18 @@ export async function ledgerWriterRules(site: Site): Promise<Verdict> {
     summary: `Let only the deploy key and admins push to ${LEDGER_BRANCH}`,
     after: [LEDGER_CREDENTIAL],
   });
+  const updates =
+    byApp && verdict.result === "ok"
+      ? (await site.settings.rules(LEDGER_BRANCH)).filter(({ type }) => type === "update")
+      : [];
+  const admitsSeveral = ({ bypass = [] }: BranchRule) =>
+    bypass.filter(({ actor_type }) => actor_type === "Integration").length > 1;
+  if (updates.length > 0 && updates.every(admitsSeveral))
+    return {
+      result: "warning",
+      detail: `Several Apps can push to ${LEDGER_BRANCH}.`,
+      fix: "Leave only the ledger's own App on the bypass list.",
+    };
   return byApp && verdict.remedy
     ? failed(verdict.detail, "Add a ruleset that restricts updates of that branch, with your App on its bypass list.")
     : verdict;

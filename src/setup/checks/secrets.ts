@@ -101,15 +101,14 @@ async function stored(
 }
 
 export async function exposedSecrets(site: Site): Promise<Verdict> {
-  const [everywhere, inCheck] = await Promise.all([site.settings.secrets(), secretsOf(site, READ_ENVIRONMENT)]);
-  const exposed = [
-    ...everywhere
-      .filter((name) => POWERFUL_SECRET.test(name))
-      .map((name) => `${name} is a repository or organization secret, which any writer can read.`),
-    ...inCheck
-      .filter((name) => POWERFUL_SECRET.test(name))
-      .map((name) => `${name} is in ${READ_ENVIRONMENT}, the check job's environment.`),
-  ];
+  const { settings } = site;
+  const powerfulIn = async (place?: string) =>
+    (await settings.secrets(place)).filter((name) => POWERFUL_SECRET.test(name));
+  const exposed = (await powerfulIn()).map(
+    (name) => `${name} is a repository or organization secret, which any writer can read.`,
+  );
+  for (const other of (await settings.environmentNames()).filter((name) => name.toLowerCase() !== WRITE_ENVIRONMENT))
+    exposed.push(...(await powerfulIn(other)).map((name) => `${name} is in ${other}, whose jobs can read it.`));
   return exposed.length === 0
     ? ok(`No write credential or ledger key is outside ${WRITE_ENVIRONMENT}.`)
     : failed(exposed.join(" "), `Delete it there, and put a new one in ${WRITE_ENVIRONMENT}.`);

@@ -57,6 +57,7 @@ const none = async () => [];
 export const BLANK_SETTINGS: Settings = {
   rules: none,
   rulesetNames: none,
+  environmentNames: none,
   environment: async () => undefined,
   secrets: none,
   writeDeployKeys: none,

@@ -25,16 +25,21 @@ export function workflowIsSound(text: string | undefined, policy: Policy, defaul
     );
   const unpassed = [...new Set([...passes(check, "read"), ...passes(apply, "read"), ...passes(apply, "write")])];
   const hears = (event: string) => {
-    const branches = workflow.getIn(["on", event, "branches"]);
-    const fits = (glob: unknown) => isScalar(glob) && matchesGlob(String(glob.value), defaultBranch);
-    return workflow.hasIn(["on", event]) && (!isSeq(branches) || branches.items.some(fits));
+    const names = (key: string) => {
+      const globs = workflow.getIn(["on", event, key], true);
+      const fits = (glob: unknown) => isScalar(glob) && matchesGlob(String(glob.value), defaultBranch);
+      return globs === undefined ? undefined : (isSeq(globs) ? globs.items : [globs]).some(fits);
+    };
+    return workflow.hasIn(["on", event]) && names("branches") !== false && names("branches-ignore") !== true;
   };
+  const isOurs = (job: string) => /"command":"(apply|check|drift|expiry)"/.test(job);
   const unheard = EVENTS.filter((event) => event !== "merge_group" && !hears(event));
   const problems = [
     unheard.length > 0 && `It does not run on ${listed(unheard, "or")} for ${defaultBranch}.`,
     !check.includes(`"${CHECK_NAME}"`) && `No job named "${CHECK_NAME}" runs check.`,
-    (POWERFUL_SECRET.test(check) || check.includes(WRITE_ENVIRONMENT)) &&
-      "The check job is given what only apply may have.",
+    isPowerful(check) && "The check job is given what only apply may have.",
+    jobsOf(workflow).some((job) => isPowerful(job) && !isOurs(job)) &&
+      "A job that does not run Flagwright is given its write credentials.",
     !(apply.includes('"ledger-key":') && apply.includes(WRITE_ENVIRONMENT)) &&
       `No job in ${WRITE_ENVIRONMENT} runs apply with the ledger key.`,
     unpassed.length > 0 && `It does not pass ${listed(unpassed, "or")} to each step that needs it.`,
@@ -43,17 +48,23 @@ export function workflowIsSound(text: string | undefined, policy: Policy, defaul
   ].filter((problem) => problem !== false);
   return problems.length > 0
     ? failed(problems.join(" "), RENEW)
-    : ok("Only the apply job is given the write credentials.");
+    : ok("Only the apply and upkeep jobs are given the write credentials.");
 }
 
-/** That job as JSON, after the variables that every job inherits. */
+/** Each job as JSON, after the variables that every job inherits. */
+function jobsOf(workflow: Document): string[] {
+  const [jobs, inherited] = [workflow.get("jobs"), JSON.stringify(workflow.get("env") ?? {})];
+  return (isMap(jobs) ? jobs.items : []).map(
+    ({ value }) => inherited + (isNode(value) ? JSON.stringify(value.toJS(workflow)) : ""),
+  );
+}
+
 function jobRunning(workflow: Document, command: string): string {
-  const jobs = workflow.get("jobs");
-  const texts = isMap(jobs)
-    ? jobs.items.map(({ value }) => (isNode(value) ? JSON.stringify(value.toJS(workflow)) : ""))
-    : [];
-  const job = texts.find((text) => text.includes(`"command":"${command}"`));
-  return job === undefined ? "" : `${JSON.stringify(workflow.get("env") ?? {})}${job}`;
+  return jobsOf(workflow).find((job) => job.includes(`"command":"${command}"`)) ?? "";
+}
+
+function isPowerful(job: string): boolean {
+  return POWERFUL_SECRET.test(job) || job.includes(WRITE_ENVIRONMENT);
 }
 
 export function scheduleIsAffordable(text: string): Verdict {

@@ -42,6 +42,12 @@ function store(path: string, secretsOf: (call: Call) => Record<string, string>):
         return {};
       },
     },
+    {
+      name: `DELETE ${path}/{secret_name}`,
+      admin: true,
+      status: 204,
+      answer: (call) => void delete secretsOf(call)[call.params.secret_name],
+    },
   ];
 }
 
@@ -75,6 +81,14 @@ export const secretRoutes: Route[] = [
     admin: true,
     wrapped: "secrets",
     answer: (call) => namesIn(call, call.state.settings.organizationSecrets),
+  },
+  {
+    name: `GET ${REPO}/environments`,
+    wrapped: "environments",
+    answer: (call) =>
+      Object.keys(call.state.settings.environments).map((environment_name) =>
+        environmentReply({ ...call, params: { environment_name } }),
+      ),
   },
   { name: `GET ${ENVIRONMENT}`, answer: environmentReply },
   {

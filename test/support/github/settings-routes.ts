@@ -121,6 +121,11 @@ export const settingsRoutes: Route[] = [
   },
   { name: `GET ${REPO}/actions/permissions`, admin: true, answer: ({ state }) => state.settings.actions },
   {
+    name: `GET ${REPO}/actions/permissions/selected-actions`,
+    admin: true,
+    answer: ({ state }) => state.settings.selectedActions,
+  },
+  {
     name: `GET ${REPO}/actions/permissions/workflow`,
     admin: true,
     answer: ({ state }) => state.settings.workflowToken,

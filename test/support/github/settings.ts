@@ -22,6 +22,7 @@ export class Settings {
   deployKeys: { id: number; title: string; key: string; read_only: boolean }[] = [];
   eventPolicies: any[] = [];
   actions = { enabled: true, allowed_actions: "all" };
+  selectedActions = { github_owned_allowed: false, patterns_allowed: ["acme/*"] };
   workflowToken = { default_workflow_permissions: "read", can_approve_pull_request_reviews: false };
   workflowState = "active";
   codeownersErrors: { path: string; line: number; kind: string }[] = [];

@@ -40,7 +40,11 @@ export function addInit(program: Command, console: Console): void {
         const { next, settings, ...files } = await init({ ...ports, env }, options, { packageRoot, ask, say });
         const json = {
           ...files,
-          settings: settings && { ...settings, left: settings.left.map(reported) },
+          settings: settings && {
+            ...settings,
+            left: settings.left.map(reported),
+            planned: settings.planned?.map(reported),
+          },
           next: next.flatMap((block) => ("fence" in block ? block.lines : [])),
         };
         return { exit: settings?.errors.length ? 1 : 0, json, blocks: () => next, errors: settings?.errors };
