@@ -1,6 +1,9 @@
 import type { Change } from "../domain/change.ts";
 import { targetKey } from "../domain/target.ts";
-import { jsonOutput, shellWord } from "./escape.ts";
+import { jsonOutput, shellWord, unicodeEscapes } from "./escape.ts";
+
+/** Shells differ on how these and backslashes are escaped, so none may reach a command that an owner pastes. */
+const QUOTES = /['‘-‛]/g;
 
 /** The same request, citing the live state, for a proposer who has looked at that state and still wants it. */
 export function proposeAgain({ request, operation, live }: Change): string {
@@ -8,8 +11,8 @@ export function proposeAgain({ request, operation, live }: Change): string {
   const seen = { ...operation.get(live, { expected, requested }), revision: live.revision };
   const options = {
     operation: envelope.operation,
-    request: jsonOutput(requested),
-    expect: jsonOutput(seen),
+    request: jsonWord(requested),
+    expect: jsonWord(seen),
     reason: oneLine(envelope.reason),
     impact: oneLine(envelope.impact),
     "correlation-id": oneLine(envelope.correlation_id),
@@ -22,5 +25,9 @@ export function proposeAgain({ request, operation, live }: Change): string {
 }
 
 function oneLine(text: string | undefined): string | undefined {
-  return text?.replace(/\s+/g, " ");
+  return text?.replace(/\s+/g, " ").replace(QUOTES, "ʼ").replaceAll("\\", "/");
+}
+
+function jsonWord(value: unknown): string {
+  return jsonOutput(value).replaceAll("\\\\", "\\u005c").replace(QUOTES, unicodeEscapes);
 }

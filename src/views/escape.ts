@@ -17,11 +17,13 @@ export function withoutCommands(text: string): string {
 
 /** JSON with the same value, and nothing in it that a terminal or a runner acts on. */
 export function jsonOutput(value: unknown, indent?: number): string {
-  const escaped = (text: string) =>
-    text.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
   return JSON.stringify(value, undefined, indent)
-    .replace(UNSEEN, (character) => (character === "\n" ? character : escaped(character)))
+    .replace(UNSEEN, (character) => (character === "\n" ? character : unicodeEscapes(character)))
     .replaceAll("##[", "##\\u005b");
+}
+
+export function unicodeEscapes(text: string): string {
+  return text.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
 /** Plain text in Markdown. GitHub links mentions, references and addresses even after a backslash, so those are split. */

@@ -104,6 +104,14 @@ test("every operation can be proposed through its tool, whose schema is the enve
   await step("replace_targeting_rule", { requested: { rule } });
   await step("replace_targeting_rule", { requested: { rule: null }, remove_rule: "pro" });
   await step("set_flag_value", { requested: { variant: "c" }, flag: keyOf("other"), revision: "1" });
+  const unseen = {
+    flag,
+    revision: (await world.get(flag)).revision,
+    reason: "A reason",
+    requested: { owner: "@acme/growth" },
+    expected: {},
+  };
+  expect(await mcp.call("propose_set_flag_metadata", unseen)).toMatchObject({ status: "stale" });
   await step("set_flag_metadata", { requested: { owner: "@acme/growth" }, expected: { owner: "@acme/payments" } });
   await step("retreat_variant", { requested: { live_conversations: "let_finish" } });
   await step("set_boolean_flag", { requested: { value: false } });

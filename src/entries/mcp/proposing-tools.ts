@@ -69,11 +69,9 @@ function argumentsOf(name: ForwardName): TSchema {
     ...(Object.keys(operation.requested.properties).length > 0 && { requested: operation.requested }),
     // Metadata does not move the revision, so only the old fields can tell that someone else changed them.
     ...(operation.changes === "metadata" && {
-      expected: Optional(
-        closed(Partial(closed(operation.expected.properties)).properties, {
-          description: "the old values that you saw",
-        }),
-      ),
+      expected: closed(Partial(closed(operation.expected.properties)).properties, {
+        description: "the old value that you saw of each requested field; one that is left out was not set",
+      }),
     }),
     ...(name === "replace_targeting_rule" && { remove_rule }),
     ...WORDS,
@@ -108,7 +106,9 @@ export function addProposingTools(server: McpServer, answer: Answer, { grants, i
     server.registerTool(`propose_${operation}`, { description, inputSchema, annotations }, (given) =>
       answer(async (ports) => {
         const { flag, requested = {}, remove_rule: ruleId } = given;
-        const expected = { ...given.expected, revision: given.revision ?? null };
+        const unset =
+          operation === "set_flag_metadata" ? Object.keys(requested).map((key) => [key, null] as const) : [];
+        const expected = { ...Object.fromEntries(unset), ...given.expected, revision: given.revision ?? null };
         const wish = { target: targetOf(flag), operation, requested, ruleId, expected };
         return told(await propose(ports, wish, await sending(ports, given)), ports);
       }),

@@ -23,6 +23,53 @@ test("a retreat of a kill switch kills", async () => {
   expect(world.ledgerFile("published/storefront/production/flags.json").config.controls.kill.killed).toBe(true);
 });
 
+test("an outside flag is published as closed from a retreat, also an unverified one, until it reopens", async () => {
+  const [FAR, TOP] = ["outside/production/far", "outside/production/top"];
+  const world = await startMemoryWorld({ flags: { [FAR]: {}, [TOP]: { prerequisites: ["far"] } } });
+  const controls = () => world.ledgerFile("published/outside/production/flags.json").config.controls;
+  const retreat = () =>
+    envelope(
+      "retreat_variant",
+      FAR,
+      { percentage: 5, revision: world.get(FAR).revision },
+      { live_conversations: "immediate" },
+    );
+
+  await world.land(retreat());
+  expect(controls()).toMatchObject({ far: { closed: true }, top: { prerequisites: ["far"] } });
+  await world.land(rollOut(FAR, 0, 5, world.get(FAR).revision));
+  expect(controls().far).not.toHaveProperty("closed");
+  world.provider.write = async () => ({ execution: "unknown", provider_request_id: null, replies: [] });
+  expect([(await world.land(retreat())).status, controls().far.closed]).toEqual(["unverified", true]);
+});
+
+test("the card does not promise that conversations finish in a dynamic flag's variant", async () => {
+  const world = await startMemoryWorld({ flags: { limit: { binding: "dynamic" } } });
+  const retreat = envelope(
+    "retreat_variant",
+    "limit",
+    { percentage: 5, revision: "1" },
+    { live_conversations: "let_finish" },
+  );
+
+  expect(await cardFor(world, retreat)).toContain("at their next turn, since the flag is not frozen");
+});
+
+test("the command on a stale card has no quote or backslash of the proposer's, at which some shell would stop", async () => {
+  const text = "x'; one; \\'; two ’; three";
+  const change = envelope(
+    "set_flag_value",
+    "prompt",
+    { variant: true, revision: "9" },
+    { variant: text },
+    { reason: text },
+  );
+  const command = /flagwright propose .*/.exec(await cardFor(await start(), change))![0];
+
+  expect(command).not.toMatch(/\\['\\]|’/);
+  expect(JSON.parse(/--request '(.*?)'/.exec(command)![1]!)).toEqual({ variant: text });
+});
+
 test("the card says that a lower percentage kills nothing", async () => {
   expect(await cardFor(await start(), rollOut("kill", 100, 50))).toContain("**Nothing is killed:**");
 });
