@@ -6,6 +6,8 @@ import { AGENT, POLICY, startMemoryWorld, type MemoryWorld } from "../../support
 const DAY = 86_400_000;
 const PRO = { attribute: "plan", op: "in", values: ["pro"] };
 const KILL = { kind: "operational", expires_at: undefined, binding: "kill_switch", percentage: 100 };
+const PAPERWORK =
+  "correlation_id impact rollback rollback.condition rollback.expires_at agent agent.session agent.task".split(" ");
 const FAR = "outside/production/far";
 const raise = (more = {}) => rollOut("pay", 5, 25, "1", more);
 const relabel = (name: string, from: object, to: object) =>
@@ -111,10 +113,7 @@ const CASES: Record<string, Case> = {
   [`rejected${" missing-required".repeat(8)}`]: {
     policy: rule({
       when: { operation: "set_rollout_percentage" },
-      require:
-        "correlation_id impact rollback rollback.condition rollback.expires_at agent agent.session agent.task".split(
-          " ",
-        ),
+      require: PAPERWORK,
     }),
     act: () => raise({ impact: undefined, rollback: undefined, agent: undefined }),
   },
@@ -207,6 +206,30 @@ const CASES: Record<string, Case> = {
       return { [pathOf(change)]: null };
     },
   },
+  "rejected set-refused, withdrawn withdrawn": {
+    act: (world) => {
+      const [kept, deleted] = [create("staging/a"), create("staging/b")];
+      world.merge(world.open([kept, deleted]));
+      return { [pathOf(deleted)]: null };
+    },
+  },
+  "needs_review approval-lapsed: of someone who may be in an unreadable team": {
+    act: (world) => {
+      world.forge.push("admin", { CODEOWNERS: "* @acme/web\n" });
+      world.forge.port.teamMembers = () => Promise.reject(new Error("The team is hidden."));
+      world.merge(world.open(raise()));
+      world.advance(2 * DAY);
+    },
+  },
+  "applied: with all the paperwork that can be asked for": {
+    policy: rule({ when: { operation: "set_rollout_percentage" }, require: PAPERWORK }),
+    act: () =>
+      raise({
+        correlation_id: "INC-1",
+        rollback: { condition: "Errors", expires_at: "2027-02-01" },
+        agent: { session: "run-1", task: "Triage" },
+      }),
+  },
   "pending could-not-tell: a broken policy": { act: ({ forge }) => (forge.push("admin", { [POLICY]: "{}" }), raise()) },
   "pending could-not-tell: an unreadable team": {
     act: ({ forge }) => {
@@ -271,6 +294,16 @@ const CASES: Record<string, Case> = {
   },
   "rejected set-refused, rejected unknown-flag": { act: () => [create("staging/a"), turn("staging/b", true)] },
   "rejected dependency-cycle": { flags: { top: { prerequisites: ["pay"] } }, act: () => needing("pay", "top") },
+  "rejected dependency-cycle: beside a prerequisite that stays": {
+    flags: { mid: { prerequisites: ["pay"] }, top: { prerequisites: ["mid"] } },
+    act: () =>
+      envelope(
+        "replace_targeting_rule",
+        "mid",
+        { prerequisites: ["pay"], revision: "1" },
+        { prerequisites: ["pay", "top"] },
+      ),
+  },
   "rejected chain-too-long": {
     flags: Object.fromEntries(
       Array.from({ length: 19 }, (_, index) => [`f${index}`, { prerequisites: [index ? `f${index - 1}` : "pay"] }]),

@@ -1,6 +1,5 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { proposeRollback } from "../../../src/pipeline/propose.ts";
 import { create, envelope, rollOut, segment, turn } from "../../support/envelopes.ts";
 import { startMemoryWorld } from "../../support/memory/world.ts";
 
@@ -43,9 +42,7 @@ test("a rollback of metadata carries nothing of a refused change beside it", asy
     { rollback: undefined },
   );
   await world.land(tagged);
-  let files = {};
-  const workspace: any = { changes: async () => [], write: async (path, text) => (files = { [path]: text }) };
-  await proposeRollback(world.ports(), tagged.request_id, { id: "z", claims: {}, delivery: { to: { workspace } } });
+  const files = await world.rollbackOf(tagged.request_id, "z");
   const results = await world.landAll([rollOut("pay", 5, 50), files, rollOut("other", 6, 50)]);
 
   expect(statuses(results)).toEqual(["applied", "rejected", "rejected"]);

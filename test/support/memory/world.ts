@@ -3,6 +3,7 @@ import { apply } from "../../../src/pipeline/apply/apply.ts";
 import { beginLedger } from "../../../src/pipeline/begin-ledger.ts";
 import { policyAt } from "../../../src/pipeline/files.ts";
 import type { Ports } from "../../../src/pipeline/ports/index.ts";
+import { proposeRollback } from "../../../src/pipeline/propose.ts";
 import { create, filesOf, keyOf } from "../envelopes.ts";
 import { MemoryForge } from "./forge.ts";
 import { LEDGER, MemoryGit } from "./git.ts";
@@ -100,6 +101,16 @@ export async function startMemoryWorld({ codeowners = "* @maria\n", ...options }
       return results;
     },
     land: async (given: any, more = {}) => (await world.landAll(given, more))[0],
+    /** The file that `rollback` would write. */
+    rollbackOf: async (parent: string, id?: string) => {
+      const files: Record<string, string> = {};
+      const workspace: any = {
+        changes: async () => [],
+        write: async (path: string, text: string) => (files[path] = text),
+      };
+      await proposeRollback(ports(), parent, { id, claims: {}, delivery: { to: { workspace } } });
+      return files;
+    },
     /** A JSON file of the ledger, or undefined. */
     ledgerFile: (path: string, commit = sealedTip()) => JSON.parse(git.text(commit, path) ?? "null") ?? undefined,
     /** The ledger's snapshot of a flag: `{ revision, flag, metadata }`. */
