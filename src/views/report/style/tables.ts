@@ -45,10 +45,13 @@ export const TABLES_STYLE = html`<style>
     padding-left: 0;
   }
   .metrics thead th:first-child {
-    width: 25%;
+    width: 24%;
+  }
+  .metrics thead th:nth-child(4) {
+    width: 14%;
   }
   .metrics thead th:last-child {
-    width: 42%;
+    width: 40%;
   }
   .friction td:last-child,
   .cause {
