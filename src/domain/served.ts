@@ -42,6 +42,9 @@ export interface Call {
   body?: Json;
 }
 
+/** Why a state is wanted, where that changes how a provider reaches it. */
+export type Purpose = "rollback";
+
 /** How a provider would carry out a change, or why it cannot. */
 export type Prepared =
   | {

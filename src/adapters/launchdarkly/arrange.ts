@@ -1,8 +1,9 @@
 import { sameJson } from "../../domain/canonical-json.ts";
-import type { Served } from "../../domain/served.ts";
+import type { Purpose, Served } from "../../domain/served.ts";
 import type { Flag, Rule } from "../../runtime/flag.ts";
 import { weave } from "../mapping/rule-ids.ts";
 import { EVERYONE_ELSE, orderOf, settingsOf } from "../mapping/unmodelled.ts";
+import { inheritedBuckets } from "./buckets.ts";
 import { clauseOf } from "./clauses.ts";
 import { firstVariant, layoutOf, type Entry } from "./layout.ts";
 import { listsFor } from "./lists.ts";
@@ -16,7 +17,11 @@ import { indexOf, type FlagState, type Palette, type Parents } from "./state.ts"
 type WantedFlag = Served & { flag: Flag };
 
 /** The state that serves what is wanted. Whatever `stored` already has right stays exactly as it is. */
-export function arrangeFlag(stored: FlagState, wanted: WantedFlag, parents: Parents): FlagState {
+export function arrangeFlag(
+  stored: FlagState,
+  wanted: WantedFlag,
+  { parents, purpose }: { parents: Parents; purpose?: Purpose },
+): FlagState {
   const { flag } = wanted;
   const state = { ...stored, on: flag.enabled, archived: wanted.archived === true };
   const current = servedFlag(state, parents);
@@ -35,7 +40,9 @@ export function arrangeFlag(stored: FlagState, wanted: WantedFlag, parents: Pare
   const rules = weave({ order: orderOf(wanted), modelled: flag.rules.map(({ id }) => id), fixed }).flatMap((id) => {
     const existing = layout.rules.find((entry) => entry.id === id);
     if (existing && !existing.when) return [existing.rule];
-    return flag.rules.filter((rule) => rule.id === id).map((rule) => buildRule(rule, existing, { wanted, palette }));
+    return flag.rules
+      .filter((rule) => rule.id === id)
+      .map((rule) => buildRule(rule, existing, { wanted, palette, purpose }));
   });
   const everyoneElse = {
     percentage: flag.percentage,
@@ -57,17 +64,18 @@ export function arrangeFlag(stored: FlagState, wanted: WantedFlag, parents: Pare
 function buildRule(
   { id, when, percentage, variant }: Rule,
   existing: Entry | undefined,
-  { wanted, palette }: { wanted: WantedFlag; palette: Palette },
+  { wanted, palette, purpose }: { wanted: WantedFlag; palette: Palette; purpose?: Purpose },
 ): StoredRule {
+  const blank: StoredRule = { description: id, clauses: [], trackEvents: false };
+  const { variation, rollout, ...kept } = existing?.rule ?? blank;
+  const clauses = sameJson(existing?.when, when) ? kept.clauses : when.map(clauseOf);
+  const firstSplit = !rollout && percentage > 0 && percentage < 100 && purpose !== "rollback";
   const implied = indexOf(palette, wanted.flag.variant);
   const slice = {
     percentage,
     variation: variant === undefined ? implied : indexOf(palette, variant),
     implied,
-    settings: settingsOf(wanted, id, Settings) ?? {},
+    settings: firstSplit ? inheritedBuckets(wanted, id, clauses) : (settingsOf(wanted, id, Settings) ?? {}),
   };
-  const blank: StoredRule = { description: id, clauses: [], trackEvents: false };
-  const { variation, rollout, ...kept } = existing?.rule ?? blank;
-  const clauses = sameJson(existing?.when, when) ? kept.clauses : when.map(clauseOf);
   return { ...kept, clauses, ...serveOf(slice, existing && (rollout ? { rollout } : { variation }), palette) };
 }

@@ -21,7 +21,7 @@ const OPERATORS = [
   ["after", "after"],
 ] as const;
 
-const SEGMENT_MATCH = "segmentMatch";
+export const SEGMENT_MATCH = "segmentMatch";
 /** `plan` for a user's attribute, `organization:plan` for another kind's. A leading slash would make it a path. */
 const ATTRIBUTE = /^(?:(?!user:)(?<kind>[\w.-]+):)?(?!kind$)(?<name>[^/:][^:]*)$/;
 

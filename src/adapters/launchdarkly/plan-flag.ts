@@ -6,6 +6,7 @@ import { archiveEffect, creationEffect, wantedFlag } from "../mapping/lifecycle.
 import type { Place } from "../mapping/place.ts";
 import type { Plan } from "../mapping/plan.ts";
 import { arrangeFlag } from "./arrange.ts";
+import { bucketEffects } from "./buckets.ts";
 import { paletteFor } from "./palette.ts";
 import { environmentPointer, flagEdits, patchCalls, versionTest, type Operation } from "./patch.ts";
 import { servedFlag } from "./served-flag.ts";
@@ -27,7 +28,7 @@ export function planFlag(seen: Seen, wanted: Wanted): Plan {
   const flag = wantedFlag(LAUNCHDARKLY, reading.served, wanted.served);
   const { state: before, calls } = found ? { ...found, calls: [] } : creation(seen, flag, wanted);
   const intended: Served & { flag: Flag } = { ...wanted.served, flag };
-  const after = arrangeFlag(before, intended, parents);
+  const after = arrangeFlag(before, intended, { parents, purpose: wanted.purpose });
 
   const edits = flagEdits(place.environment, before, after);
   const tests = preconditions(seen, { before, after, edits });
@@ -36,7 +37,7 @@ export function planFlag(seen: Seen, wanted: Wanted): Plan {
     calls: [...calls, ...patchCalls(flagPath(place, name), wanted.requestId, { tests, edits })],
     intended,
     after: servedFlag(after, parents),
-    effects,
+    effects: [...effects, ...bucketEffects(before, after)],
     everywhere: !found || before.archived !== after.archived,
   };
 }

@@ -49,7 +49,13 @@ export function changeOf(request: Request, situation: Situation): { change?: Cha
   if (stale || sameServed(before, after) || reading?.prepare === undefined) {
     return { change: weighed(change, situation), problems: [] };
   }
-  const prepared = reading.prepare({ served: servedOf(after), requestId: request.id, kind: after.metadata?.kind });
+  const purpose = undo && "rollback";
+  const prepared = reading.prepare({
+    served: servedOf(after),
+    requestId: request.id,
+    kind: after.metadata?.kind,
+    purpose,
+  });
   if ("refused" in prepared) {
     const problem = { code: "provider-cannot", message: prepared.refused, fix: prepared.fix, at: ["requested"] };
     return { change: weighed(change, situation), problems: [problem] };

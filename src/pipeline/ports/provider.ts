@@ -1,4 +1,14 @@
-import type { Call, Guarantee, Kind, Prepared, Reading, Receipt, Served, Target } from "../../domain/served.ts";
+import type {
+  Call,
+  Guarantee,
+  Kind,
+  Prepared,
+  Purpose,
+  Reading,
+  Receipt,
+  Served,
+  Target,
+} from "../../domain/served.ts";
 
 export interface Wanted {
   served: Served;
@@ -6,6 +16,8 @@ export interface Wanted {
   requestId: string;
   /** Given when a flag is created. */
   kind?: Kind;
+  /** A rollback restores what the service held, and so takes no defaults. */
+  purpose?: Purpose;
 }
 
 /** A reading, with the steps that depend on exactly what was read. */

@@ -48,7 +48,7 @@ export function drive(server, environment = "production") {
     return {
       before,
       wanted,
-      prepared: before.prepare({ served: wanted, requestId: "ffchg_test", kind: "experiment" }),
+      prepared: before.prepare({ served: wanted, requestId: "ffchg_test", kind: "experiment", purpose: edit.purpose }),
     };
   }
 
@@ -84,7 +84,7 @@ export function drive(server, environment = "production") {
   async function rollBack(subject, { before: { served } }) {
     const { readBack } = await change(
       subject,
-      Object.assign(() => served, { prerequisites: served.flag?.prerequisites }),
+      Object.assign(() => served, { prerequisites: served.flag?.prerequisites, purpose: "rollback" }),
     );
     expect(readBack.served).toEqual(served);
   }

@@ -1,0 +1,51 @@
+import { expect, test } from "vitest";
+import { startLaunchDarkly } from "../../support/launchdarkly/server.ts";
+import { json, PRO, startProviderWorld } from "./world.ts";
+
+const FLAGS = "/api/v2/flags/shop-web";
+const ORGANIZATIONS = { id: "pro", when: [{ ...PRO, attribute: "organization:plan" }], percentage: 5 };
+const shares = (...weights) => weights.map((weight, variation) => ({ variation, weight }));
+const stored = async ({ server }, name) => (await server.callByHand("GET", `${FLAGS}/${name}`)).environments.production;
+const refusal = (text) => [{ code: "provider-cannot", message: expect.stringContaining(text) }];
+
+/** Adopts a flag that is on. Its last value is the fallback. */
+async function seedWith({ server, adopt }, key, values, members = {}) {
+  await server.callByHand("POST", FLAGS, { key, name: key, variations: values.map((value) => ({ value })) });
+  await server.configureByHand(key, { on: true, ...members });
+  await adopt(`storefront/production/${key}`);
+}
+
+test("a new rule's percentage has the default rule's buckets", async () => {
+  await using world = await startProviderWorld(startLaunchDarkly);
+  const bucketing = { contextKind: "organization", bucketBy: "accountId", seed: 7 };
+  await seedWith(world, "a", [true, false], {
+    fallthrough: { rollout: { variations: shares(1000, 99_000), ...bucketing } },
+  });
+
+  expect(await world.change("a", "--rule", json(ORGANIZATIONS))).toMatchObject({ status: "applied" });
+
+  expect((await stored(world, "a")).rules).toMatchObject([{ rollout: bucketing }]);
+});
+
+test("a percentage of organizations is refused where it would be split by user, unless a rollback restores it", async () => {
+  await using world = await startProviderWorld(startLaunchDarkly);
+  const name = await world.seed();
+
+  expect((await world.propose(name, "--rule", json(ORGANIZATIONS))).findings).toMatchObject(refusal("by user"));
+  expect(world.server.writes()).toEqual([]);
+
+  const clauses = [{ contextKind: "organization", attribute: "plan", op: "in", values: ["pro"], negate: false }];
+  const rule = { description: "pro", clauses, rollout: { variations: shares(5000, 95_000) }, trackEvents: false };
+  await world.server.configureByHand(name, { rules: [rule] });
+  const closed = await world.change(name, "--rule", json({ ...ORGANIZATIONS, percentage: 0 }));
+  expect(await world.rollBack(closed)).toMatchObject({ status: "applied" });
+});
+
+test("the card of a first percentage says what a context without a user gets", async () => {
+  await using world = await startProviderWorld(startLaunchDarkly);
+  await seedWith(world, "a", [true, false], { fallthrough: { variation: 1 } });
+
+  const { branch } = await world.propose("a", "--percentage", "5");
+
+  expect(await world.card(branch)).toContain("A context without a user always gets the variant");
+});
