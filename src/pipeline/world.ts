@@ -5,15 +5,15 @@ import { finalOutcome } from "../domain/decide/rollback.ts";
 import type { Proposal, World } from "../domain/decide/world.ts";
 import type { Request } from "../domain/envelope.ts";
 import { indexId } from "../domain/ledger/reduce.ts";
-import { isOutside, type Policy } from "../domain/policy/policy.ts";
+import { environmentOf, isOutside, type Policy } from "../domain/policy/policy.ts";
 import type { Target } from "../domain/served.ts";
 import { dependenciesOf, guardedBy, namedIn } from "../domain/snapshot.ts";
-import { placeKey, targetKey } from "../domain/target.ts";
+import { distinctTargets, placeKey, targetKey } from "../domain/target.ts";
 import { usesInCommit } from "./code-search.ts";
 import type { Ledger } from "./ledger/ledger.ts";
 import { emptyDirectory, learnPeople } from "./people.ts";
 import type { Ports } from "./ports/index.ts";
-import { lastObserved, readFor, type Readings } from "./readings.ts";
+import { lastObserved, readFor, readMany, type Readings } from "./readings.ts";
 import { requestsIn } from "./submissions.ts";
 import type { View } from "./survey.ts";
 
@@ -45,7 +45,8 @@ export async function gatherWorld(ports: Ports, view: View, gathering: Gathering
 
   const setting = { state: ledger.state, policy, directory, now: ports.clock() };
   const outside = proposals.flatMap((proposal) => admittedOutside(proposal, setting));
-  const live = await readOutside(ports, setting, outside, { preview: proposals.every(({ preview }) => preview) });
+  const preview = proposals.every((proposal) => proposal.preview);
+  const live = await readOutside(ports, setting, outside, { preview });
   const reachOf = (target: Target) => {
     const reading = live.get(targetKey(target));
     return reading === undefined || reading instanceof Error
@@ -57,6 +58,7 @@ export async function gatherWorld(ports: Ports, view: View, gathering: Gathering
       [],
       outside.flatMap(({ target }) => reachOf(target)),
     );
+    await readTwins(ports, setting, outside, { live, preview });
     await learn(({ target }) => reachOf(target).filter((each) => placeKey(each) !== placeKey(target)));
   }
 
@@ -130,4 +132,20 @@ async function readOutside(
     if (variable !== undefined) readings.set(targetKey(request.target), lastObserved(state, request, variable));
   }
   return readings;
+}
+
+/** An archive reaches every environment, so the same flag in each live one is read too, and added to `live`. */
+async function readTwins(
+  ports: Ports,
+  { policy }: Pick<World, "policy">,
+  requests: Request[],
+  { live, preview }: { live: Readings; preview: boolean },
+): Promise<void> {
+  const twins = requests
+    .filter(({ envelope }) => envelope.operation === "archive_flag")
+    .map(({ target }) => live.get(targetKey(target)))
+    .flatMap((reading) => (reading === undefined || reading instanceof Error ? [] : reading.siblings))
+    .filter((twin) => environmentOf(policy, twin)?.live && !live.has(targetKey(twin)))
+    .filter((twin) => !preview || ports.providers.missingCredential(policy, twin) === undefined);
+  for (const [key, reading] of await readMany(ports, policy, distinctTargets(twins))) live.set(key, reading);
 }

@@ -14,7 +14,7 @@ import { admit, ownersFor } from "./admission.ts";
 import { changeOf } from "./change-of.ts";
 import { findingsIn, pending, STALE_FIX, withVerdict, type Decision } from "./decision.ts";
 import { dependencyProblems, holdOn } from "./dependencies.ts";
-import { earlyElsewhere } from "./reach.ts";
+import { earlyElsewhere, unreadElsewhere } from "./reach.ts";
 import type { Live, World } from "./world.ts";
 
 /** The first status that fits a valid envelope that is no repeat. `state` has the proposal's earlier changes. */
@@ -73,7 +73,7 @@ function weigh(
     ...rules.flatMap((rule) => rule.problems),
     ...elsewhere.flatMap((each) => beyondScope(world, proposer, change, each) ?? []),
     ...(change.stale ? [] : [...dependencyProblems(change, state, live), ...lifecycleProblems(change, setting)]),
-    ...earlyElsewhere(change, setting),
+    ...earlyElsewhere(change, setting, world.live),
     ...(approval ? unapproved(approval, decision, change) : []),
   ];
   return { ...withVerdict(decision, "write", ...problems), change, rules, approval };
@@ -138,8 +138,10 @@ function refusal(decision: Decision): Decision | undefined {
   return decision.findings.length > 0 ? withVerdict(decision, "rejected") : undefined;
 }
 
-function unsettled(decision: Decision, change: Change, { state }: World): Decision | undefined {
+function unsettled(decision: Decision, change: Change, world: World): Decision | undefined {
   const { approval, proposal } = decision;
+  const unread = unreadElsewhere(change, world);
+  if (unread.length > 0) return pending(decision, ...unread);
   if (approval?.state === "unknown" && !proposal.preview) return pending(decision, ...approval.notes);
   if (approval?.state === "lapsed") {
     const fix = "Propose it again, so that an owner decides on today's state.";
@@ -149,7 +151,7 @@ function unsettled(decision: Decision, change: Change, { state }: World): Decisi
       fix,
     });
   }
-  const hold = holdOn(change, state);
+  const hold = holdOn(change, world.state);
   return hold && withVerdict(decision, "needs_review", hold);
 }
 

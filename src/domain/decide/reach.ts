@@ -4,9 +4,17 @@ import { groupBy } from "../group-by.ts";
 import { lifecycleProblems, type Setting } from "../policy/lifecycle.ts";
 import { environmentOf } from "../policy/policy.ts";
 import type { Target } from "../served.ts";
-import { placeKey } from "../target.ts";
+import { sameServed, serving } from "../snapshot.ts";
+import { placeKey, targetKey } from "../target.ts";
 import type { Decision } from "./decision.ts";
-import type { Live } from "./world.ts";
+import type { Live, World } from "./world.ts";
+
+const UNRECORDED_EDIT: Problem = {
+  code: "archive-too-early",
+  message: "It has changed there since the ledger last read it, and conversations from before then may be running.",
+  fix: "Record that with flagwright drift, and wait for them to end.",
+  at: ["operation"],
+};
 
 /** What else an outside provider changes with a write. Most writes stay in their own environment. */
 export function reachOf(
@@ -18,15 +26,29 @@ export function reachOf(
   return dependents.filter((each) => placeKey(each) === placeKey(request.target));
 }
 
-/** An archive that spans environments is too early if it would be in any live one that the ledger knows. */
-export function earlyElsewhere(change: Change, world: Setting): Problem[] {
-  const { request, touched, after } = change;
-  const twins = touched.filter((each) => each.name === request.target.name && environmentOf(world.policy, each)?.live);
-  return (after.archived ? twins : []).flatMap((target) => {
-    const before = world.state.snapshot(target);
-    if (before.flag === undefined) return [];
-    const there = { ...change, request: { ...request, target }, before };
-    return lifecycleProblems(there, { ...world, codeUses: undefined }).map((problem) => ({
+/** The same flag in the other live environments, if the change archives it there. */
+function archivedTwins({ request, touched, after }: Change, policy: Setting["policy"]): Target[] {
+  const twins = touched.filter((each) => each.name === request.target.name && environmentOf(policy, each)?.live);
+  return after.archived ? twins : [];
+}
+
+/** Why it cannot be told whether an archive is due in another environment. */
+export function unreadElsewhere(change: Change, { policy, live }: World): string[] {
+  const readings = archivedTwins(change, policy).map((target) => live.get(targetKey(target)));
+  return readings.flatMap((reading) => (reading instanceof Error ? reading.message : []));
+}
+
+/** An archive that spans environments is too early if it would be in any live one. */
+export function earlyElsewhere(change: Change, setting: Setting, live: World["live"]): Problem[] {
+  return archivedTwins(change, setting.policy).flatMap((target) => {
+    const known = setting.state.snapshot(target);
+    const reading = live.get(targetKey(target));
+    if (reading instanceof Error) return [];
+    const before = reading === undefined ? known : serving(known, reading.served);
+    if (before.flag === undefined || before.archived) return [];
+    const there = { ...change, request: { ...change.request, target }, before };
+    const problems = lifecycleProblems(there, { ...setting, codeUses: undefined });
+    return (problems.length > 0 || sameServed(known, before) ? problems : [UNRECORDED_EDIT]).map((problem) => ({
       ...problem,
       message: `It would be archived in ${target.environment} too. ${problem.message}`,
     }));

@@ -102,4 +102,25 @@ export function reachTests(open: Open) {
 
     expect(await world.control(name, "staging")).toMatchObject({ killed: true, tools: ["issue_refund"] });
   });
+
+  test("an archive from staging is judged by what production serves now, which the ledger may not know", async () => {
+    await using world = await startProviderWorld(open);
+    const [unknown, raised, finished] = [
+      freshName(),
+      await world.seed({ percentage: 0 }),
+      await world.seed({ percentage: 0 }),
+    ];
+    await world.server.createByHand(unknown);
+    await world.adopt(`storefront/staging/${unknown}`);
+    world.advance("25h");
+    await world.server.editByHand(raised, { percentage: 50 });
+    await world.server.editByHand(finished, { percentage: 100 });
+
+    const codes: string[][] = [];
+    for (const name of [unknown, raised, finished])
+      codes.push(codesOf(await world.land(await world.citing("archive_flag", `staging/${name}`, {}, {}))));
+
+    expect(codes).toEqual([["archive-too-early"], ["rollout-unfinished"], ["archive-too-early"]]);
+    expect(world.server.writes()).toEqual([]);
+  });
 }
