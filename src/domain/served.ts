@@ -43,7 +43,7 @@ export interface Call {
 }
 
 /** Why a state is wanted, where that changes how a provider reaches it. */
-export type Purpose = "rollback";
+export type Purpose = "rollback" | "retreat";
 
 /** How a provider would carry out a change, or why it cannot. */
 export type Prepared =

@@ -29,7 +29,7 @@ export async function observeFlag(
   return {
     ...seen.reading,
     prepare: (wanted) =>
-      withSureRetreat(seen.reading.served, wanted.served, (served) =>
+      withSureRetreat(seen.reading.served, wanted, (served) =>
         prepared(LAUNCHDARKLY, () => planFlag(seen, { ...wanted, served })),
       ),
     raced: async (before, calls) => surplusVersions(before.revision, seen.reading.revision, calls),

@@ -1,20 +1,18 @@
 import { sameJson } from "../../domain/canonical-json.ts";
 import type { Prepared, Served } from "../../domain/served.ts";
+import type { Wanted } from "../../pipeline/ports/provider.ts";
 
 /**
  * A retreat asks for off and 0%. Where 0% cannot be written, or would disturb what is not modelled, off alone takes the
  * variant away, and must not be held up.
  */
-export function withSureRetreat(current: Served, wanted: Served, prepare: (served: Served) => Prepared): Prepared {
-  const whole = prepare(wanted);
+export function withSureRetreat(current: Served, wanted: Wanted, prepare: (served: Served) => Prepared): Prepared {
+  const whole = prepare(wanted.served);
   const { flag } = current;
-  if (!flag || flag.percentage === 0) return whole;
-  const switchedOff = { ...current, flag: { ...flag, enabled: false } };
-  const isRetreat = sameJson(wanted, { ...current, flag: { ...switchedOff.flag, percentage: 0 } });
-  const disturbs = "refused" in whole || (flag.enabled && !sameJson(whole.after.unmodelled, current.unmodelled));
-  if (!isRetreat || !disturbs) return whole;
+  if (wanted.purpose !== "retreat" || !flag || flag.percentage === 0) return whole;
+  if (!("refused" in whole) && sameJson(whole.after.unmodelled, current.unmodelled)) return whole;
 
-  const bare = prepare(switchedOff);
+  const bare = prepare({ ...current, flag: { ...flag, enabled: false } });
   if ("refused" in bare) return bare;
   return { ...bare, effects: [...bare.effects, `The flag is switched off, but keeps its ${flag.percentage}%.`] };
 }

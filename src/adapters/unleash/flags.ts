@@ -24,7 +24,7 @@ export async function observeFlag(
   return {
     ...snapshot.reading,
     prepare: (wanted) =>
-      withSureRetreat(seen.reading.served, wanted.served, (served) =>
+      withSureRetreat(seen.reading.served, wanted, (served) =>
         prepared(UNLEASH, () => planFlag(seen, { ...wanted, served })),
       ),
     async raced(before, calls) {

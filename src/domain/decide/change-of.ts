@@ -49,7 +49,7 @@ export function changeOf(request: Request, situation: Situation): { change?: Cha
   if (stale || sameServed(before, after) || reading?.prepare === undefined) {
     return { change: weighed(change, situation), problems: [] };
   }
-  const purpose = undo && "rollback";
+  const purpose = undo ? "rollback" : operation === OPERATIONS.retreat_variant ? "retreat" : undefined;
   const prepared = reading.prepare({
     served: servedOf(after),
     requestId: request.id,

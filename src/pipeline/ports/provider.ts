@@ -16,7 +16,7 @@ export interface Wanted {
   requestId: string;
   /** Given when a flag is created. */
   kind?: Kind;
-  /** A rollback restores what the service held, and so takes no defaults. */
+  /** A rollback restores what the service held, and so takes no defaults. A retreat may settle for switching off. */
   purpose?: Purpose;
 }
 

@@ -23,6 +23,9 @@ export const isIn = (attribute, ...values) => ({ attribute, op: "in", values });
 export const rule = (id, percentage, ...when) => ({ id, when, percentage });
 export const segmentNamed = (name) => ({ name, type: "segment" });
 
+/** Off and 0% together stand for a retreat, the only operation that asks for both. */
+const purposeOf = (edit) => (edit.enabled === false && edit.percentage === 0 ? "retreat" : edit.purpose);
+
 export function providerFor(settings, type) {
   return (type === "unleash" ? createUnleashProvider : createLaunchDarklyProvider)(settings);
 }
@@ -48,7 +51,12 @@ export function drive(server, environment = "production") {
     return {
       before,
       wanted,
-      prepared: before.prepare({ served: wanted, requestId: "ffchg_test", kind: "experiment", purpose: edit.purpose }),
+      prepared: before.prepare({
+        served: wanted,
+        requestId: "ffchg_test",
+        kind: "experiment",
+        purpose: purposeOf(edit),
+      }),
     };
   }
 

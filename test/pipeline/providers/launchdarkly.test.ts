@@ -49,3 +49,24 @@ test("the card of a first percentage says what a context without a user gets", a
 
   expect(await world.card(branch)).toContain("A context without a user always gets the variant");
 });
+
+test("a retreat of a flag that is already off leaves its split alone", async () => {
+  await using world = await startProviderWorld(startLaunchDarkly);
+  const fallthrough = { rollout: { variations: shares(10_000, 20_000, 70_000) } };
+  await seedWith(world, "a", ["small", "large", "old"], { on: false, fallthrough });
+
+  expect(await world.change("a", "--retreat", "immediate")).toMatchObject({ status: "applied" });
+
+  expect(world.server.writes()).toEqual([]);
+  expect((await world.control("a"))?.retreats).toHaveLength(1);
+});
+
+test("0% for an experiment that is off is refused, and not taken for a retreat", async () => {
+  await using world = await startProviderWorld(startLaunchDarkly);
+  const experimentAllocation = { defaultVariation: 1, canReshuffle: true };
+  const fallthrough = { rollout: { variations: shares(50_000, 50_000), experimentAllocation } };
+  await seedWith(world, "a", [true, false], { on: false, fallthrough });
+
+  expect((await world.propose("a", "--percentage", "0")).findings).toMatchObject(refusal("experiment"));
+  expect(world.server.writes()).toEqual([]);
+});
