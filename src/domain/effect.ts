@@ -122,3 +122,8 @@ export function endOfRollout(flag: Flag): 0 | 100 | undefined {
   if (!flag.enabled || shares.every((share) => share === 0)) return 0;
   return shares.every((share) => share === 100) ? 100 : undefined;
 }
+
+/** Whether an outside provider may be serving some by rules that the percentages do not show. */
+export function servesUnmodelled({ flag, unmodelled = {} }: Served): boolean {
+  return flag?.enabled === true && ["rules", "targets", "release_plans"].some((key) => key in unmodelled);
+}

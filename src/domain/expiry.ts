@@ -1,4 +1,4 @@
-import { endOfRollout } from "./effect.ts";
+import { endOfRollout, servesUnmodelled } from "./effect.ts";
 import { isOpenFlow } from "./ledger/observe.ts";
 import type { TargetRecord } from "./ledger/state.ts";
 import { isExpired, removableAtMs, type CodeUse } from "./policy/lifecycle.ts";
@@ -77,7 +77,7 @@ export function duesOf(record: TargetRecord, policy: PolicyFile, now: number): D
   const mayExtend = (record.extensions ?? 0) < (policy.expiry?.max_extensions ?? Infinity);
   const extend = `flagwright propose ${key} --expires ${isoTime(now + Math.min(lifetimeMs, 30 * DAY_MS)).slice(0, 10)} --reason "Still needed" --pr`;
   const remove =
-    endOfRollout(flag) === undefined
+    endOfRollout(flag) === undefined || (endOfRollout(flag) === 0 && servesUnmodelled(snapshot))
       ? `flagwright propose ${key} --off --reason "End the rollout" --pr`
       : `flagwright propose ${key} --archive --reason "Finished" --impact "None: no code reads it" --rollback-when "Code still reads it" --pr`;
   const ways = [remove, ...(mayExtend ? [extend] : [])];

@@ -1,5 +1,5 @@
 import { isRollback, type Change } from "../change.ts";
-import { endOfRollout } from "../effect.ts";
+import { endOfRollout, servesUnmodelled } from "../effect.ts";
 import { counted, listed, type Problem } from "../finding.ts";
 import { isExtension } from "../ledger/conclude.ts";
 import { isOpenFlow } from "../ledger/observe.ts";
@@ -145,6 +145,10 @@ function earlyArchive({ request, before }: Change, { policy, state, now, codeUse
   if (before.flag === undefined || endOfRollout(before.flag) === undefined) {
     const fix = `Take it to 100% or 0%, rules too. It can be archived ${lifetime} after that.`;
     problems.push({ code: "rollout-unfinished", message: "The flag is in the middle of its rollout.", fix, at });
+  } else if (servesUnmodelled(before)) {
+    const message = "The flag has rules that are not modelled, so its rollout may not have ended.";
+    const fix = `Remove them in the provider, or switch the flag off. It can be archived ${lifetime} after that.`;
+    problems.push({ code: "rollout-unfinished", message, fix, at });
   } else if (record?.snapshot.metadata === undefined) {
     const fix = `Adopt it with flagwright import. It can be archived ${lifetime} after that.`;
     problems.push({

@@ -123,4 +123,17 @@ export function reachTests(open: Open) {
     expect(codes).toEqual([["archive-too-early"], ["rollout-unfinished"], ["archive-too-early"]]);
     expect(world.server.writes()).toEqual([]);
   });
+
+  test("an archive is refused while a rule that is not modelled may be serving some", async () => {
+    await using world = await startProviderWorld(open);
+    const name = await world.seed({ percentage: 0, oddRule: true });
+    world.advance("25h");
+
+    expect(codesOf(await world.propose(name, "--archive"))).toEqual(["rollout-unfinished"]);
+    expect(world.server.writes()).toEqual([]);
+
+    await world.change(name, "--off");
+    world.advance("25h");
+    expect(await world.change(name, "--archive")).toMatchObject({ status: "applied" });
+  });
 }
