@@ -7,7 +7,7 @@ import type { LedgerState } from "../ledger/state.ts";
 import { lifecycleProblems } from "../policy/lifecycle.ts";
 import { isOutside } from "../policy/policy.ts";
 import { denials, missingPaperwork, needsOf, selectRules } from "../policy/rules.ts";
-import { allows, unknownPlace, type Proposer } from "../policy/scope.ts";
+import { allows, SCHEDULER, unknownPlace, type Proposer } from "../policy/scope.ts";
 import { oversteps } from "../policy/steps.ts";
 import { canonicalPath, distinctTargets, placeKey, targetKey } from "../target.ts";
 import { admit, ownersFor } from "./admission.ts";
@@ -88,7 +88,9 @@ function beyondScope(
 ): Problem | undefined {
   if (proposer === undefined) return undefined;
   const governed = unknownPlace(policy, other) === undefined;
-  if (governed && allows(policy, proposer.name, request.envelope.operation, other)) return undefined;
+  // The built-in scheduler has no grants. It only undoes a change that was allowed to reach this far.
+  const isScheduler = proposer.name === SCHEDULER && policy.proposers?.[SCHEDULER] === undefined;
+  if (governed && (isScheduler || allows(policy, proposer.name, request.envelope.operation, other))) return undefined;
   return {
     code: "side-effect-not-allowed",
     message: `This also changes ${targetKey(other)}, which ${governed ? `${proposer.name} may not` : "the policy does not govern"}.`,

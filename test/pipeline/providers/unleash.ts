@@ -39,4 +39,17 @@ export function unleashTests(open: Open, sees: Sees = async () => {}) {
       expect(codesOf(await world.land(envelope, { by: "tom" }))).toEqual(["not-approved"]);
     expect(world.server.writes()).toEqual([]);
   });
+
+  test("the scheduler opens the rollback of a temporary change that reaches another environment", async () => {
+    await using world = await startProviderWorld(open);
+    const [name, parent] = [await world.seed(), await world.seed()];
+    await world.change(name, "--prerequisites", parent, "--rollback-at", "2027-01-10");
+    world.advance("30d");
+
+    const { opened, errors } = await world.json("expiry --remind", world.job);
+
+    expect([opened.length, errors]).toEqual([1, []]);
+    await world.merge(opened[0]);
+    expect((await world.apply()).results).toMatchObject([{ status: "applied" }]);
+  });
 }
