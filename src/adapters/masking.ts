@@ -51,7 +51,15 @@ function masked<Value>(value: Value): Value {
 /** `wanted`, with the real content back in each part that it leaves as it was read. */
 function unmasked(wanted: unknown, real: unknown): unknown {
   if (real !== undefined && sameJson(wanted, masked(real))) return real;
-  if (Array.isArray(wanted) && Array.isArray(real)) return wanted.map((each, at) => unmasked(each, real[at]));
+  if (Array.isArray(wanted) && Array.isArray(real))
+    return wanted.map((each, at) => unmasked(each, counterpart(each, at, real)));
   if (!isRecord(wanted) || !isRecord(real)) return wanted;
   return Object.fromEntries(Object.entries(wanted).map(([key, each]) => [key, unmasked(each, real[key])]));
+}
+
+/** Rules move, and all masks look alike, so by its place a rule could be given another's credential. */
+function counterpart(wanted: unknown, at: number, real: unknown[]): unknown {
+  if (!isRecord(wanted) || typeof wanted.id !== "string") return real[at];
+  const [only, ...others] = real.filter((each) => isRecord(each) && masked(each.id) === wanted.id);
+  return others.length === 0 ? only : undefined;
 }

@@ -70,3 +70,19 @@ test("0% for an experiment that is off is refused, and not taken for a retreat",
   expect((await world.propose("a", "--percentage", "0")).findings).toMatchObject(refusal("experiment"));
   expect(world.server.writes()).toEqual([]);
 });
+
+test("a rule keeps its own credential when the rule before it is removed", async () => {
+  await using world = await startProviderWorld(startLaunchDarkly);
+  const keys = ["madeUp", "unreal"].map((text) => `ghp_${text.repeat(6)}`);
+  const rules = ["first", "second"].map((description, at) => ({
+    description,
+    clauses: [{ attribute: "plan", op: "in", values: [description], negate: false }],
+    variation: at + 1,
+    trackEvents: false,
+  }));
+  await seedWith(world, "a", ["shared", ...keys, "none"], { rules });
+
+  expect(await world.change("a", "--remove-rule", "first")).toMatchObject({ status: "applied" });
+
+  expect((await stored(world, "a")).rules).toMatchObject([{ description: "second", variation: 2 }]);
+});
