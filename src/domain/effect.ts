@@ -18,7 +18,7 @@ export function onlyTakesAway(before: Served, after: Served): boolean {
     (was.enabled || !is.enabled) &&
     sameJson(before.unmodelled, after.unmodelled) &&
     // Rules that we do not model could catch whoever falls out of ours.
-    (before.unmodelled === undefined ? narrows(switched, is) : onlyLowers(switched, is))
+    (before.unmodelled === undefined ? narrows(switched, is) : onlyLowers(switched, is, before.unmodelled))
   );
 }
 
@@ -35,8 +35,25 @@ function narrows(was: Flag, is: Flag): boolean {
   );
 }
 
-function onlyLowers(was: Flag, is: Flag): boolean {
-  return slicesShrink(was, is) && sameJson({ ...was, rules: is.rules, percentage: is.percentage }, is);
+function onlyLowers(was: Flag, is: Flag, unmodelled: NonNullable<Served["unmodelled"]>): boolean {
+  const { rules, percentage, exclude, allowlist } = is;
+  // Exclusions do not come before these.
+  const excludesAll = !("targets" in unmodelled || "release_plans" in unmodelled);
+  const oneVariant = rules.every((rule) => rule.variant === undefined) && !mayServeOthers(unmodelled);
+  return (
+    slicesShrink(was, is) &&
+    (sameJson(was.exclude, exclude) || (excludesAll && anyImplies(was.exclude, exclude))) &&
+    (sameJson(was.allowlist, allowlist) || (oneVariant && anyImplies(allowlist, was.allowlist))) &&
+    sameJson({ ...was, rules, percentage, exclude, allowlist }, is)
+  );
+}
+
+/** Whether what is not modelled could serve another variant. A key that is not known here could. */
+function mayServeOthers({ settings, ...rest }: NonNullable<Served["unmodelled"]>): boolean {
+  const harmless = ["disabled_strategies", "dependencies", "prerequisites", "notes"];
+  const bucketing = ["groupId", "stickiness", "contextKind", "bucketBy", "seed", "variantLast"];
+  const set = Object.values(settings ?? {}).flatMap((each) => Object.keys(each ?? {}));
+  return Object.keys(rest).some((key) => !harmless.includes(key)) || set.some((key) => !bucketing.includes(key));
 }
 
 function slicesShrink(was: Flag, is: Flag): boolean {

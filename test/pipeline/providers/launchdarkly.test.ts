@@ -86,3 +86,13 @@ test("a rule keeps its own credential when the rule before it is removed", async
 
   expect((await stored(world, "a")).rules).toMatchObject([{ description: "second", variation: 2 }]);
 });
+
+test("leaving the allowlist for a split between variants is no narrowing", async () => {
+  await using world = await startProviderWorld(startLaunchDarkly);
+  const fallthrough = { rollout: { variations: shares(10_000, 20_000, 70_000) } };
+  await seedWith(world, "a", ["small", "large", "old"], { fallthrough, targets: [{ values: ["ana"], variation: 0 }] });
+  await world.change("a", "--expires", "2027-01-20");
+  world.advance("30d");
+
+  expect((await world.propose("a", "--allowlist", "[]")).findings).toMatchObject([{ code: "flag-expired" }]);
+});

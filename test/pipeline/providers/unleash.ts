@@ -52,4 +52,17 @@ export function unleashTests(open: Open, sees: Sees = async () => {}) {
     await world.merge(opened[0]);
     expect((await world.apply()).results).toMatchObject([{ status: "applied" }]);
   });
+
+  test("an expired flag with a disabled strategy can lose an allowlist entry and gain an exclusion", async () => {
+    await using world = await startProviderWorld(open);
+    const name = await world.seed();
+    await world.server.addStrategy(name, { disabled: true, parameters: { rollout: "50" } });
+    await world.change(name, "--expires", "2027-01-20");
+    const allowed = await world.change(name, "--allowlist", json([PRO]));
+    world.advance("30d");
+
+    expect(await world.rollBack(allowed)).toMatchObject({ status: "applied" });
+    expect(await world.change(name, "--exclude", json([PRO]))).toMatchObject({ status: "applied" });
+    expect(codesOf(await world.propose(name, "--exclude", "[]"))).toEqual(["flag-expired"]);
+  });
 }
