@@ -1,10 +1,10 @@
-import { canonicalJson } from "../../domain/canonical-json.ts";
+import { canonicalJson, sameJson } from "../../domain/canonical-json.ts";
 import type { Call, Reading, Served } from "../../domain/served.ts";
 import type { Wanted } from "../../pipeline/ports/provider.ts";
 import type { Flag } from "../../runtime/flag.ts";
-import { archiveEffect, creationEffect, wantedFlag } from "../mapping/lifecycle.ts";
+import { archiveEffect, creationEffect, namesOf, wantedFlag } from "../mapping/lifecycle.ts";
 import type { Place } from "../mapping/place.ts";
-import type { Plan } from "../mapping/plan.ts";
+import { refuse, type Plan } from "../mapping/plan.ts";
 import { arrangeFlag } from "./arrange.ts";
 import { bucketEffects } from "./buckets.ts";
 import { paletteFor } from "./palette.ts";
@@ -29,6 +29,7 @@ export function planFlag(seen: Seen, wanted: Wanted): Plan {
   const { state: before, calls } = found ? { ...found, calls: [] } : creation(seen, flag, wanted);
   const intended: Served & { flag: Flag } = { ...wanted.served, flag };
   const after = arrangeFlag(before, intended, { parents, purpose: wanted.purpose });
+  refuseIfRequired(seen, { flag, before, after });
 
   const edits = flagEdits(place.environment, before, after);
   const tests = preconditions(seen, { before, after, edits });
@@ -62,6 +63,22 @@ function creation(
     state: { ...palette, ...nothing, archived: false, on: false, fallthrough: { variation: off } },
     calls: [{ method: "POST", path: flagsPath(place), body }],
   };
+}
+
+/** A dependent requires one variation by its index, and is modelled only while there is no other to require. */
+function refuseIfRequired(
+  { place, name, reading: { served, dependents } }: Seen,
+  { flag, before, after }: { flag: Flag; before: FlagState; after: FlagState },
+): void {
+  const [own] = place.targets([{ name, environment: place.environment }]);
+  const getsThird = before.variations.length === 2 && after.variations.length > 2;
+  const moves = !sameJson(served.flag?.variant, flag.variant);
+  const affected = dependents.filter(({ environment }) => getsThird || (moves && environment === own?.environment));
+  if (affected.length === 0) return;
+  refuse(
+    `Other flags require one variation of this flag, and are off for whoever gets another: ${namesOf(affected)}.`,
+    "Remove the prerequisite from them first, or change the variation's value in LaunchDarkly.",
+  );
 }
 
 function preconditions(

@@ -34,6 +34,6 @@ export function wantedSegment({ segment }: Served): Segment {
   return segment ?? refuse("A segment is never deleted.", "Take it out of the flags that use it.");
 }
 
-function namesOf(targets: Target[]): string {
+export function namesOf(targets: Target[]): string {
   return [...new Set(targets.map(({ name }) => name))].join(", ");
 }

@@ -203,3 +203,18 @@ test("a segment keeps whom it excludes, and a big one is refused", async () => {
   expect(await server.callByHand("GET", `${SEGMENTS}/paying`)).toMatchObject({ included: ["ana"], excluded: ["eve"] });
   expect(await refusal(segmentNamed("big"), edit)).toContain("big or synced");
 });
+
+test("a prerequisite keeps its variant, and gets no third variation from another environment", async () => {
+  await using server = await startLaunchDarkly();
+  const { refusal, seed } = drive(server);
+  await server.callByHand("POST", FLAGS, {
+    key: "model",
+    name: "Model",
+    variations: [{ value: "new" }, { value: "old" }],
+  });
+  const child = await seed();
+  await server.configureByHand(child, { prerequisites: [{ key: "model", variation: 0 }] });
+
+  expect(await refusal("model", { variant: "newer" })).toContain(child);
+  expect(await drive(server, "staging").refusal("model", { variant: "newer" })).toContain(child);
+});
