@@ -59,14 +59,16 @@ export function duesOf(record: TargetRecord, policy: PolicyFile, now: number): D
   const temporary = (record.temporary ?? [])
     .filter((each) => now >= deadlineMs(each.due))
     .map(({ request_id, due: date, revision }) => ({
-      ...(revision === snapshot.revision
+      ...(revision !== null && revision === snapshot.revision
         ? due("rollback_due", date, `has a temporary change, ${request_id}, that fell due on ${date}`, [
             `flagwright rollback ${request_id} --pr`,
           ])
         : due(
             "rollback_blocked",
             date,
-            `was edited after the temporary change ${request_id}, due on ${date}, so that cannot be rolled back`,
+            revision === null
+              ? `has a temporary change, ${request_id}, due on ${date}, that was not confirmed and so cannot be rolled back`
+              : `was edited after the temporary change ${request_id}, due on ${date}, so that cannot be rolled back`,
             [`flagwright propose ${key} --acknowledge --reason "Keep it as it is" --pr`],
           )),
       request_id,

@@ -22,7 +22,10 @@ export function conclude(state: LedgerState, entry: Outcome & Link): void {
   if (status === "unverified" || status === "diverged") {
     // Whatever the provider now serves, live conversations must still get the retreat.
     const retreats = retreatsAfter(record, entry, state.head.epoch);
-    state.setRecord({ ...record, retreats, hold: { seq: entry.seq, status, request_id } });
+    const temporary = entry.due
+      ? [...(record.temporary ?? []), { request_id, due: entry.due, revision: null }]
+      : record.temporary;
+    state.setRecord({ ...record, retreats, temporary, hold: { seq: entry.seq, status, request_id } });
   }
 }
 
@@ -49,7 +52,10 @@ function afterApplied(record: TargetRecord, entry: Outcome & Link, epoch: number
   const request_id = entry.request_id ?? "";
   const orNone = <Item>(items: Item[] | undefined) => (items?.length ? items : undefined);
   if (entry.operation === "acknowledge_state") {
-    const standing = record.temporary?.filter(({ revision }) => revision === after.revision);
+    // Lifting a hold is no decision to keep an unconfirmed change for good.
+    const standing = record.temporary?.filter(({ revision }) =>
+      revision === null ? record.hold !== undefined : revision === after.revision,
+    );
     return { hold: undefined, drift: undefined, temporary: orNone(standing) };
   }
   const recent = inherited(withoutParent(record.steps, entry), before, after).filter(

@@ -49,6 +49,7 @@ export interface TargetRecord {
   steps?: (Move & { at: string; request_id: string })[];
   extensions?: number;
   retreats?: Retreat[];
+  /** `revision` is what the change made, or null if it ended `unverified` or `diverged`. */
   temporary?: { request_id: string; due: string; revision: string | null }[];
   hold?: { seq: number; status: Status; request_id: string };
   /** An approved kill whose effect on the provider is not known yet. */

@@ -96,3 +96,20 @@ test("leaving the allowlist for a split between variants is no narrowing", async
 
   expect((await world.propose("a", "--allowlist", "[]")).findings).toMatchObject([{ code: "flag-expired" }]);
 });
+
+test("a temporary change that diverged is reported when due, also after its hold is lifted", async () => {
+  await using world = await startProviderWorld(startLaunchDarkly);
+  const name = await world.seed();
+  world.server.faults.storesSomethingElse = true;
+  const { status, request_id } = await world.change(name, "--percentage", "20", "--rollback-at", "2027-01-10");
+  expect(status).toBe("diverged");
+  await world.change(name, "--acknowledge");
+  world.advance("30d");
+  const temporary = async () => (await world.json("expiry")).dues.filter((due) => due.request_id === request_id);
+
+  expect(await temporary()).toMatchObject([
+    { state: "rollback_blocked", message: expect.stringContaining("not confirmed") },
+  ]);
+  await world.change(name, "--acknowledge");
+  expect(await temporary()).toEqual([]);
+});
