@@ -136,4 +136,17 @@ export function reachTests(open: Open) {
     world.advance("25h");
     expect(await world.change(name, "--archive")).toMatchObject({ status: "applied" });
   });
+
+  test("an archive from staging stays pending while production cannot be read", async () => {
+    await using world = await startProviderWorld(open);
+    const name = await world.seed({ percentage: 100 });
+    world.advance("25h");
+    await world.merged(`staging/${name}`, "--archive");
+
+    const { results } = await world.apply({ FLAGWRIGHT_READ_TOKEN__STOREFRONT__PRODUCTION: "a-made-up-wrong-token" });
+
+    expect(results).toMatchObject([{ status: "pending" }]);
+    expect(world.server.writes()).toEqual([]);
+    expect((await world.apply()).results).toMatchObject([{ status: "applied" }]);
+  });
 }
