@@ -25,7 +25,7 @@ export interface Reading {
   /** Opaque. It moves with every edit, also there and back, and with the flag's segments and prerequisites. */
   revision: string | null;
   served: Served;
-  /** The flags, in any environment, that use this segment or have this flag as a prerequisite. */
+  /** The flags, in any environment, that use this segment or have this flag as a prerequisite, direct or not. */
   dependents: Target[];
   /** The same flag in the policy's other environments, and in any other where it is on. */
   siblings: Target[];

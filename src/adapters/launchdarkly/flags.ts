@@ -6,11 +6,12 @@ import { revisionOf, siblingsOf, type Place } from "../mapping/place.ts";
 import { prepared } from "../mapping/plan.ts";
 import { withSureRetreat } from "../mapping/retreat.ts";
 import { assertPlace, catalogueOf, listFlags, listSegments, unknownPlace, type Catalogue } from "./catalogue.ts";
+import { dependentsIn, prerequisiteUses, readDependents } from "./dependents.ts";
 import { planFlag, type Seen } from "./plan-flag.ts";
 import { surplusVersions, versionsFrom } from "./revision.ts";
 import { servedFlag } from "./served-flag.ts";
-import { DependentFlags, type StoredFlag } from "./shapes.ts";
-import { flagPath, LAUNCHDARKLY, stateOf, type Parents } from "./state.ts";
+import type { StoredFlag } from "./shapes.ts";
+import { LAUNCHDARKLY, stateOf, type Parents } from "./state.ts";
 
 const MISSING: Reading = { revision: null, served: {}, dependents: [], siblings: [] };
 
@@ -48,7 +49,7 @@ export async function readFlags(
   const readings = await inBatches(
     flags.filter(({ key, archived }) => !archived && wanted(key)),
     async (stored): Promise<[string, Reading]> => {
-      const dependents = place.targets(uses.filter(({ parent }) => parent === stored.key));
+      const dependents = dependentsIn(uses, place, stored.key);
       return [stored.key, (await readFlag(stored, { place, catalogue, dependents })).reading];
     },
   );
@@ -92,29 +93,4 @@ async function readParents(catalogue: Catalogue, place: Place, names: string[]):
     return [name, flag && config && !flag.archived ? stateOf(flag, config) : undefined] as const;
   });
   return new Map(parents);
-}
-
-// The route is in beta and not on every plan. Without it, only the whole list can tell.
-async function readDependents(
-  reader: Reader,
-  place: Place,
-  { key, environments, archived }: StoredFlag,
-): Promise<Target[]> {
-  if (archived) return [];
-  const options = { absent: [403, 404], headers: { "ld-api-version": "beta" } };
-  const found = await reader.find(`${flagPath(place, key)}/dependent-flags`, DependentFlags, options);
-  return place.targets(
-    found?.items.flatMap((flag) => flag.environments.map((each) => ({ name: flag.key, environment: each.key }))) ??
-      prerequisiteUses(await listFlags(reader, place, Object.keys(environments))).filter(
-        ({ parent }) => parent === key,
-      ),
-  );
-}
-
-function prerequisiteUses(flags: StoredFlag[]): { parent: string; name: string; environment: string }[] {
-  return flags.flatMap(({ key: name, environments }) =>
-    Object.entries(environments).flatMap(([environment, { prerequisites = [] }]) =>
-      prerequisites.map(({ key: parent }) => ({ parent, name, environment })),
-    ),
-  );
 }

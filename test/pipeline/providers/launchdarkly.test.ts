@@ -113,3 +113,17 @@ test("a temporary change that diverged is reported when due, also after its hold
   await world.change(name, "--acknowledge");
   expect(await temporary()).toEqual([]);
 });
+
+test("a switch-off is judged for a dependent's dependent", async () => {
+  await using world = await startProviderWorld(startLaunchDarkly);
+  await seedWith(world, "a", [true, false]);
+  await seedWith(world, "b", [true, false], { prerequisites: [{ key: "a", variation: 0 }] });
+  await seedWith(world, "c", [true, false], { prerequisites: [{ key: "b", variation: 0 }] });
+  await world.change("c", "--kind", "permission");
+  await world.editPolicy((policy) => policy.rules.push({ when: { kind: "permission" }, approvals: 2 }));
+
+  const off = await world.land(await world.citing("set_boolean_flag", "a", { value: true }, { value: false }));
+
+  expect(off).toMatchObject({ status: "rejected", findings: [{ code: "not-approved" }] });
+  expect(world.server.writes()).toEqual([]);
+});
