@@ -29,6 +29,8 @@ export interface Reading {
   dependents: Target[];
   /** The same flag in the policy's other environments, and in any other where it is on. */
   siblings: Target[];
+  /** The segments that a flag's rules name, also the rules that are not modelled. */
+  segments?: string[];
   /** The other environments in which it is on. */
   alsoOn?: string[];
   /** The provider's own type, tags and maintainer, for `import`. */

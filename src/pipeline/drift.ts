@@ -1,5 +1,6 @@
 import { sameJson } from "../domain/canonical-json.ts";
-import { sightingOf, type TimedReading } from "../domain/decide/sighting.ts";
+import { sightingOf } from "../domain/decide/sighting.ts";
+import type { Live } from "../domain/decide/world.ts";
 import { counted } from "../domain/finding.ts";
 import type { Entry } from "../domain/ledger/entry.ts";
 import { append } from "../domain/ledger/reduce.ts";
@@ -46,7 +47,7 @@ export async function recordDrift(ports: Ports, { issue }: { issue: boolean }): 
 }
 
 /** A reading, with the record that the ledger held before it was taken. */
-type Taken = Map<string, { record: TargetRecord | undefined; reading: TimedReading | Error | undefined }>;
+type Taken = Map<string, { record: TargetRecord | undefined; reading: Live | Error | undefined }>;
 
 /**
  * The ledger is read before the provider. After a lost push, each target whose record has moved is read again, so an old
@@ -79,7 +80,9 @@ async function compare(ports: Ports, view: View, taken: Taken): Promise<Step<Omi
   const known = await read(records.flat().map(({ target }) => target));
   const watched = new Set(known.map(({ target }) => targetKey(target)));
   const segments = known
-    .flatMap(({ target, reading }) => (!reading || reading instanceof Error ? [] : segmentsIn(target, reading.served)))
+    .flatMap(({ target, reading }) =>
+      !reading || reading instanceof Error ? [] : segmentsIn(target, reading.served, reading.segments),
+    )
     .filter((each) => !watched.has(targetKey(each)));
   const seen = [...known, ...(await read(distinctTargets(segments)))];
 

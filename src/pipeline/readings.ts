@@ -8,7 +8,7 @@ import type { LedgerState } from "../domain/ledger/state.ts";
 import type { Policy } from "../domain/policy/policy.ts";
 import type { Reading, Served, Target } from "../domain/served.ts";
 import { dependenciesOf, servedOf } from "../domain/snapshot.ts";
-import { distinctTargets, isName, placeKey, targetKey } from "../domain/target.ts";
+import { distinctTargets, isName, placeKey, sibling, targetKey } from "../domain/target.ts";
 import { isoTime } from "../domain/time.ts";
 import { concurrently, orError } from "./concurrently.ts";
 import type { Ports } from "./ports/index.ts";
@@ -99,8 +99,11 @@ export async function readMany(
 }
 
 /** A segment's edit changes who is served without changing any flag, so these are watched too. */
-export function segmentsIn(target: Target, served: Served): Target[] {
-  return dependenciesOf(target, served).filter(({ type, name }) => type === "segment" && isName(name));
+export function segmentsIn(target: Target, served: Served, alsoNamed: string[] = []): Target[] {
+  const others = served.archived ? [] : alsoNamed.map((name) => sibling(target, "segment", name));
+  return distinctTargets([...dependenciesOf(target, served), ...others]).filter(
+    ({ type, name }) => type === "segment" && isName(name),
+  );
 }
 
 export async function listLive(

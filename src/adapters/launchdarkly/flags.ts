@@ -6,6 +6,7 @@ import { revisionOf, siblingsOf, type Place } from "../mapping/place.ts";
 import { prepared } from "../mapping/plan.ts";
 import { withSureRetreat } from "../mapping/retreat.ts";
 import { assertPlace, catalogueOf, listFlags, listSegments, unknownPlace, type Catalogue } from "./catalogue.ts";
+import { segmentsIn } from "./clauses.ts";
 import { dependentsIn, prerequisiteUses, readDependents } from "./dependents.ts";
 import { planFlag, type Seen } from "./plan-flag.ts";
 import { surplusVersions, versionsFrom } from "./revision.ts";
@@ -75,6 +76,7 @@ async function readFlag(
     revision: revisionOf(config.version, [served, versions]),
     served,
     dependents,
+    segments: segmentsIn(state.rules),
     ...siblingsOf(place, stored.key, on),
     suggested: suggestionsOf(stored),
   };

@@ -46,7 +46,11 @@ export function flagSource(
     const used = segments.filter(({ id }) => usedIds.includes(id));
     const segmentRevisions = (await Promise.all(used.map(revisionOfSegment))).sort();
     const revision = revisionOf(editsOf(marks), [marks, served, segmentRevisions]);
-    return { marks, state, reading: { revision, served, ...relationsOf(name, found, place) } };
+    return {
+      marks,
+      state,
+      reading: { revision, served, segments: used.map((each) => each.name), ...relationsOf(name, found, place) },
+    };
   });
 
   return {

@@ -127,3 +127,18 @@ test("a switch-off is judged for a dependent's dependent", async () => {
   expect(off).toMatchObject({ status: "rejected", findings: [{ code: "not-approved" }] });
   expect(world.server.writes()).toEqual([]);
 });
+
+test("an edit to a segment that only an unmodelled rule uses is drift", async () => {
+  await using world = await startProviderWorld(startLaunchDarkly);
+  await world.server.editSegmentByHand("paying", ["pro"]);
+  const clauses = [
+    { attribute: "segmentMatch", op: "segmentMatch", values: ["paying"], negate: false },
+    { attribute: "email", op: "contains", values: ["+beta"], negate: false },
+  ];
+  await seedWith(world, "a", [true, false], { rules: [{ clauses, variation: 0, trackEvents: false }] });
+  await world.drift();
+
+  await world.server.editSegmentByHand("paying", ["free"]);
+
+  expect((await world.drift()).found).toMatchObject([{ target: { type: "segment", name: "paying" } }]);
+});

@@ -65,4 +65,19 @@ export function unleashTests(open: Open, sees: Sees = async () => {}) {
     expect(await world.change(name, "--exclude", json([PRO]))).toMatchObject({ status: "applied" });
     expect(codesOf(await world.propose(name, "--exclude", "[]"))).toEqual(["flag-expired"]);
   });
+
+  test("an edit to a segment that only an unmodelled strategy uses is drift", async () => {
+    await using world = await startProviderWorld(open);
+    const { server } = world;
+    const [name, segment] = [await world.seed(), freshName("segment")];
+    await server.editSegmentByHand(segment, ["pro"]);
+    const { segments } = await server.callByHand("GET", "/api/admin/segments");
+    const constraints = [{ contextName: "email", operator: "STR_CONTAINS", values: ["+beta"] }];
+    await server.addStrategy(name, { constraints, segments: [segments.find((each) => each.name === segment).id] });
+    await world.drift();
+
+    await server.editSegmentByHand(segment, ["free"]);
+
+    expect((await world.drift()).found).toMatchObject([{ target: { type: "segment", name: segment } }]);
+  });
 }
