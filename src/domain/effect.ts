@@ -1,4 +1,5 @@
 import type { Condition, Flag, Rule } from "../runtime/flag.ts";
+import { isRecord } from "../runtime/record.ts";
 import { canonicalJson, sameJson } from "./canonical-json.ts";
 import type { Served } from "./served.ts";
 import { sameServed } from "./snapshot.ts";
@@ -52,7 +53,9 @@ function onlyLowers(was: Flag, is: Flag, unmodelled: NonNullable<Served["unmodel
 function mayServeOthers({ settings, ...rest }: NonNullable<Served["unmodelled"]>): boolean {
   const harmless = ["disabled_strategies", "dependencies", "prerequisites", "notes"];
   const bucketing = ["groupId", "stickiness", "contextKind", "bucketBy", "seed", "variantLast"];
-  const set = Object.values(settings ?? {}).flatMap((each) => Object.keys(each ?? {}));
+  const set = Object.values(isRecord(settings) ? settings : {}).flatMap((each) =>
+    isRecord(each) ? Object.keys(each) : [],
+  );
   return Object.keys(rest).some((key) => !harmless.includes(key)) || set.some((key) => !bucketing.includes(key));
 }
 

@@ -47,7 +47,8 @@ export function operationTests(open) {
 
     expect(created.before).toMatchObject({ revision: null, served: {} });
     expect(created.after).toEqual({ flag: NEW_FLAG });
-    expect(created.effects).toEqual([expect.stringContaining("every environment")]);
+    const buckets = server.type === "launchdarkly" ? ["splits by user"] : [];
+    expect(created.effects).toEqual(["every environment", ...buckets].map((text) => expect.stringContaining(text)));
     expect(await server.peek(name)).toEqual({ enabled: true, percentage: 5 });
     expect(await server.peek(name, "staging")).toEqual({ enabled: false, percentage: 0 });
     await drive(server, "staging").change(name, { enabled: true, percentage: 40 });
