@@ -34,6 +34,8 @@ export class Job {
   readonly waiting: { name: string; resume(): void }[] = [];
   readonly name: string;
   readonly startedAt: number;
+  /** The kinds of read that have failed. */
+  readonly unanswered = new Set<string>();
   ended = false;
   report: any;
   error: Error | undefined;
@@ -68,6 +70,7 @@ export class Job {
   async #read<Reply>(name: string, answer: () => Promise<Reply>, share = 1): Promise<Reply> {
     await this.#stop(name);
     const fault = this.#fault(name, ["429", "503"], share);
+    if (fault) this.unanswered.add(name);
     if (fault) throw new CannotTell(`${INJECTED}: ${name} got ${fault}.`);
     const reply = await answer();
     await this.#stop(`reply to ${name}`);

@@ -78,7 +78,8 @@ const STAGES = ["acknowledge_state", "set_flag_metadata", "edit_segment", "creat
 /** What others may need comes first, and an archive last, after whatever lets go of the flag. */
 function inOrder(submissions: readonly Submission[], state: LedgerState): Submission[] {
   const stageOf = ({ read, change }: Submission) => {
-    const { operation: own = "", parent_request_id: parent } = read.ok && change !== "deleted" ? read.request.envelope : {};
+    const { operation: own = "", parent_request_id: parent } =
+      read.ok && change !== "deleted" ? read.request.envelope : {};
     // Metadata stands alone, also when it is rolled back, so it must not build on a change that may yet be refused.
     const operation =
       parent && finalOutcome(state, parent)?.operation === "set_flag_metadata" ? "set_flag_metadata" : own;

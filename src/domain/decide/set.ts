@@ -1,10 +1,11 @@
 import { serves, type Change } from "../change.ts";
-import { counted, type Problem } from "../finding.ts";
+import type { Problem } from "../finding.ts";
 import { groupBy } from "../group-by.ts";
-import { environmentOf, type Policy } from "../policy/policy.ts";
+import type { Policy } from "../policy/policy.ts";
 import { targetKey } from "../target.ts";
 import { maySwitchOff } from "../urgency.ts";
 import { identityOf, isRefusal, pending, withVerdict, type Decision } from "./decision.ts";
+import { excesses } from "./excess.ts";
 import { overlaps } from "./reach.ts";
 
 type Serving = Decision & { change: Change };
@@ -39,31 +40,10 @@ export function asSet(decisions: Decision[], policy: Policy): Decision[] {
       blame(group, { code: "same-flag-twice", message: `${group.length} envelopes here change this flag.`, fix });
   }
   for (const [group, problem] of overlaps(decisions.filter(isServing))) blame(group, problem);
-  for (const { limit, label, group } of limitsOn(decisions.filter(isServing), policy)) {
-    const message = `This pull request makes ${group.length} such changes, and policy allows ${counted(limit, "change")} (${label}).`;
-    if (group.length > limit) blame(group, { code: "too-many-changes", message, fix: "Open a pull request for each." });
-  }
+  for (const [group, problem] of excesses(decisions, policy)) blame(group, problem);
   return together(
     decisions.map((each) => (problems.has(each) ? withVerdict(each, "rejected", ...(problems.get(each) ?? [])) : each)),
   );
-}
-
-/** Each rule counts the changes that it selects. Live changes that no rule limits come one at a time. */
-function limitsOn(changes: Serving[], policy: Policy): { limit: number; label: string; group: Decision[] }[] {
-  const limits = new Map<string, { limit: number; label: string; group: Decision[] }>();
-  for (const decision of changes) {
-    const own = (decision.rules ?? []).flatMap(({ rule: { max_changes_per_pull_request: limit }, label }) =>
-      limit ? [{ limit, label }] : [],
-    );
-    const live = environmentOf(policy, decision.change.request.target)?.live === true;
-    for (const each of own.length === 0 && live ? [{ limit: 1, label: "the default in a live environment" }] : own) {
-      limits
-        .set(each.label, limits.get(each.label) ?? { ...each, group: [] })
-        .get(each.label)
-        ?.group.push(decision);
-    }
-  }
-  return [...limits.values()];
 }
 
 /** An envelope that could not be judged counts as a member, since it may have been meant as one. */

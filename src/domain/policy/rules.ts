@@ -29,7 +29,11 @@ export function subjectsOf(policy: PolicyFile, target: Target, metadata: (Metada
   return (kinds.size === 0 ? [undefined] : [...kinds]).map((kind) => ({ target, kind, tags }));
 }
 
-export function selectRules(policy: Policy, change: Change, proposer: Proposer | undefined): Selected[] {
+export function selectRules(
+  policy: Policy,
+  change: Pick<Change, "request" | "subjects" | "switchOff" | "undoes">,
+  proposer: { name?: string } | undefined,
+): Selected[] {
   const passes = <Item>(wanted: Item | Item[] | undefined, test: (item: Item) => boolean) =>
     wanted === undefined || all(wanted).some(test);
   return all(policy.rules).flatMap((rule, index) => {

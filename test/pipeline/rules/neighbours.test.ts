@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { checkPullRequest } from "../../../src/pipeline/check-pull-request.ts";
 import { create, envelope, rollOut, segment, turn } from "../../support/envelopes.ts";
 import { startMemoryWorld } from "../../support/memory/world.ts";
 
@@ -50,6 +51,15 @@ test("a rollback of metadata carries nothing of a refused change beside it", asy
   expect(world.get("pay").metadata).not.toHaveProperty("tags");
 });
 
+test("deleting a rollback's envelope is pruning, like any other", async () => {
+  const world = await startMemoryWorld({ flags: { pay: {} } });
+  const files = await world.rollbackOf((await world.land(rollOut("pay", 5, 25))).request_id);
+  await world.land(files);
+  const number = world.open([{ [Object.keys(files)[0]!]: null }, turn("pay", false, "3")]);
+
+  expect(await checkPullRequest(world.ports(), { number, comment: false })).toMatchObject({ outcome: "passed" });
+});
+
 test("an exclusion does not overtake the segment that its pull request creates", async () => {
   const world = await startMemoryWorld({ flags: { "staging/pay": {} } });
   const exclude = [{ op: "in_segment", segment: "staff" }];
@@ -77,4 +87,20 @@ test.each([
   expect(world.lines()).toEqual(entries);
   world.provider.read = read;
   expect(statuses((await world.apply()).results)).toEqual(ends);
+});
+
+test("a switch-off that went ahead of an unread change still counts toward the pull request's limit", async () => {
+  const world = await startMemoryWorld({ flags: { pay: {}, [FAR]: {} } });
+  const read = world.provider.read.bind(world.provider);
+  world.provider.read = () => Promise.reject(new Error("It is down."));
+  expect(statuses(await world.landAll([turn("pay", false), rollOut(FAR, 5, 25, "101")]))).toEqual([
+    "applied",
+    "pending",
+  ]);
+  world.provider.read = read;
+
+  expect((await world.apply()).results).toMatchObject([
+    { status: "rejected", findings: [{ code: "too-many-changes" }] },
+  ]);
+  expect(world.provider.peek(FAR).revision).toBe("101");
 });

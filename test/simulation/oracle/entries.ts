@@ -110,15 +110,21 @@ function judgeValid(entry: any, own: Submission, scene: Scene) {
   // Where it could not be told whether an old act was an owner's, it has lapsed either way.
   if (change?.approval.mayLapse && codes.join() === "approval-lapsed" && verdict.codes.join() === "not-approved")
     return;
+  // An acknowledgement may itself be refused, so it lifts no hold for the changes that are decided with it.
+  const lifts = (each: Submission) =>
+    each.landing === landing && each.envelope?.operation === "acknowledge_state" && keyIn(each.envelope) === key;
+  if (codes.join() === "on-hold" && scene.submissions.some(lifts))
+    return void (own.verdict = { ...verdict, status: "needs_review" });
   const writes = entry.type === "attempt" || entry.status === "applied";
   equal(
     writes ? "write" : entry.status,
     verdict.status,
     `the status should be ${verdict.status} (${verdict.codes.join()})`,
   );
-  // An unreadable team leaves out the findings that turn on it.
+  // An unreadable team or permission leaves out the findings that turn on it.
   const sure = landing.author.bot && !isOutside(key) && !change?.approval.mayLapse;
-  equal(codes, verdict.codes.filter((code) => sure || codes.includes(code)).sort(), "the findings differ");
+  const isTold = (code: string) => sure && !(code === "not-approved" && push.job.unanswered.has("canApprove"));
+  equal(codes, verdict.codes.filter((code) => isTold(code) || codes.includes(code)).sort(), "the findings differ");
   if (!change) return;
   if (!writes)
     return equal(
