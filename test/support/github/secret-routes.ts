@@ -46,7 +46,7 @@ function store(path: string, secretsOf: (call: Call) => Record<string, string>):
       name: `DELETE ${path}/{secret_name}`,
       admin: true,
       status: 204,
-      answer: (call) => void delete secretsOf(call)[call.params.secret_name],
+      answer: (call) => void Reflect.deleteProperty(secretsOf(call), call.params.secret_name),
     },
   ];
 }
