@@ -6,7 +6,10 @@ const QUICK = [
   "test/pipeline/apply/unmerged.test.ts",
   "test/mutation/histories.ts",
 ];
-const SLOW = { include: ["test/{pipeline,views}/**/*.test.ts"], exclude: [...QUICK, "**/*.services.test.ts"] };
+const SLOW = {
+  include: ["test/{pipeline,views}/**/*.test.ts"],
+  exclude: [...QUICK, "**/{cost,limits,*.services}.test.ts"],
+};
 
 export default defineConfig({
   test: {
