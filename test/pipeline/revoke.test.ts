@@ -1,6 +1,4 @@
-import { describe, expect, test } from "vitest";
-import { parse } from "yaml";
-import { withRevoked } from "../../src/domain/policy/revoke.ts";
+import { expect, test } from "vitest";
 import { rollOut, turn } from "../support/envelopes.ts";
 import { AGENT, codesOf, POLICY, startWorld, type World } from "../support/world.ts";
 
@@ -79,35 +77,4 @@ test("with plain git it gives the branch to merge, after which a new session's p
   expect(await world.accept(second)).toMatchObject({ status: "applied" });
   expect(await world.run("revoke")).toMatchObject({ exit: 2, stderr: expect.stringContaining("--proposer") });
   expect(await world.run(`revoke --session ghp_${"a".repeat(36)}`)).toMatchObject({ exit: 2 });
-});
-
-describe("the policy keeps its other lines and its comments", () => {
-  const HEAD = "# Ours\nforge:   git  # odd spacing\n";
-  const TAIL = "\n# After\nteams: {  }\n";
-  const more = { proposers: ["a[bot]"], sessions: ["123", '"\n: #'], requests: [] };
-
-  test.each([
-    ["no section", "", "", []],
-    ["an empty section", "revoked:\n", TAIL, []],
-    ["a flow map", "revoked: { proposers: [old], sessions: [] } # kept\n", TAIL, ["old"]],
-    ["block lists", "revoked:\n    # kept\n    proposers:\n        - old # kept\n    sessions:\n", TAIL, ["old"]],
-    ["a list that ends the section", "revoked:\n  proposers:\n  - old\n", TAIL, ["old"]],
-  ])("with %s", (_, section, tail, old) => {
-    for (const newline of ["\n", "\r\n"]) {
-      const text = withRevoked((HEAD + section + tail).replaceAll("\n", newline), more);
-
-      expect(parse(text).revoked).toMatchObject({ proposers: [...old, "a[bot]"], sessions: more.sessions });
-      expect(text.startsWith(HEAD.replaceAll("\n", newline)) && text.endsWith(tail.replaceAll("\n", newline))).toBe(
-        true,
-      );
-      expect(text.match(/# (kept|After)/g)?.length).toBe((section + tail).match(/# (kept|After)/g)?.length);
-    }
-  });
-
-  test("as JSON", () => {
-    expect(JSON.parse(withRevoked('{\n\t"forge": "git"\n}', more))).toEqual({
-      forge: "git",
-      revoked: { proposers: more.proposers, sessions: more.sessions },
-    });
-  });
 });

@@ -22,6 +22,9 @@ export interface MemoryOptions {
   flags?: Record<string, object>;
 }
 
+/** For `policy`. In a live environment a pull request may otherwise make one change. */
+export const allowSets = ({ rules }: any) => void rules.push({ max_changes_per_pull_request: 10 });
+
 export type MemoryWorld = Awaited<ReturnType<typeof startMemoryWorld>>;
 
 /** The real pipeline on ports in memory. A merge and its apply take milliseconds. */
