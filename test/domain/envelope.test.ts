@@ -37,6 +37,15 @@ describe("the schema", () => {
     expect(codes({ ...rollback, parent_request_id: undefined })).toEqual(["missing-field"]);
   });
 
+  test("takes a flag or a segment where either will do, and not both or neither", () => {
+    const { flag, ...bare } = envelope("acknowledge_state", "a", { revision: "1" }, {}, { rollback: undefined });
+    const refusal = [{ code: "missing-field", fix: 'Give either "flag" or "segment".' }];
+
+    expect(read({ ...bare, segment: flag }).request.target).toEqual({ ...flag, type: "segment" });
+    expect(read({ ...bare, flag, segment: flag }).findings).toMatchObject(refusal);
+    expect(read(bare).findings).toMatchObject(refusal);
+  });
+
   test("reports every fault at once, each with its line and a fix", () => {
     const faulty = {
       ...rollOut("a", 5, 100.5),

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { LEASE_MS } from "../../../src/domain/decide/record.ts";
 import { create, envelope, rollOut, turn } from "../../support/envelopes.ts";
 import { allowSets, startMemoryWorld, type MemoryWorld } from "../../support/memory/world.ts";
 
@@ -113,4 +114,41 @@ test("a segment that an outside flag uses is read once, so that drift can tell a
   expect(world.entries().filter(({ target }) => target?.type === "segment")).toMatchObject([
     { type: "observation", provider: "launchdarkly", observed: staff },
   ]);
+});
+
+test("a run that stalls past half of its lease sends nothing", async () => {
+  const world = await startMemoryWorld({ flags: { [FAR]: {} } });
+  const push = world.git.push.bind(world.git);
+  world.git.push = (...args) => (world.advance(LEASE_MS / 2 + 1000), push(...args));
+
+  expect(await world.land(rollOut(FAR, 5, 25, "101"))).toMatchObject({
+    status: "failed",
+    execution: "not_attempted",
+    findings: [{ message: "Nothing was sent. Half of the attempt's lease had passed." }],
+  });
+  expect(world.provider.writes).toHaveLength(1);
+});
+
+test("an abandoned attempt stays open while its flag cannot be read", async () => {
+  const world = await startMemoryWorld({ flags: { [FAR]: {} } });
+  const raise = rollOut(FAR, 5, 25, "101");
+  await abandon(world, raise);
+  world.advance(LEASE_MS);
+  world.provider.read = () => Promise.reject(new Error("503"));
+
+  expect(await world.apply()).toMatchObject({
+    errors: [`${raise.request_id} is still open: 503`],
+    results: [{ status: "pending", execution: "unknown", findings: [{ code: "being-written" }] }],
+  });
+  expect(world.entries().at(-1).type).toBe("attempt");
+});
+
+test("a job whose clock is behind the last one's still records what it reads", async () => {
+  const world = await startMemoryWorld({ flags: { [FAR]: {} } });
+  edit(world, 70);
+  world.merge(world.open(rollOut(FAR, 5, 25, "101")));
+  const behind = Date.parse(recordOf(world).read_at) - 1000;
+
+  expect((await world.apply({ clock: () => behind })).results).toMatchObject([{ status: "stale" }]);
+  expect(world.get(FAR).flag.percentage).toBe(70);
 });

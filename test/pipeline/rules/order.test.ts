@@ -104,3 +104,24 @@ test("a rule on a flag also judges a change to the kill switch that guards it", 
     expect(await world.land(change)).toMatchObject({ findings: [{ code: "denied-by-rule" }] });
   expect(world.get("kill")).toMatchObject({ revision: "1", metadata: { guards: ["pay"] } });
 });
+
+test("a change waits for a member of its set that cannot be told, and then both are applied", async () => {
+  const world = await startMemoryWorld({ policy: allowSets, flags: { pay: {} } });
+  const read = world.provider.read.bind(world.provider);
+  world.provider.read = () => Promise.reject(new Error("503"));
+
+  expect(statuses(await world.landAll([rollOut("pay", 5, 25), create("outside/production/far")]))).toEqual([
+    "pending",
+    "pending",
+  ]);
+  expect(world.get("pay").revision).toBe("1");
+  world.provider.read = read;
+  expect(statuses((await world.apply()).results)).toEqual(["applied", "applied"]);
+});
+
+test("a release may come down by any step", async () => {
+  const world = await startMemoryWorld({ flags: { pay: { percentage: 90 } } });
+  world.editPolicy(({ rules }) => rules.push({ max_percentage_step: 20 }));
+
+  expect(await world.land(rollOut("pay", 90, 10))).toMatchObject({ status: "applied" });
+});

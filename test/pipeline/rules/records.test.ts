@@ -68,3 +68,50 @@ test("a kill that the provider refused is lifted, although another flag's attemp
   expect(world.ledgerFile("ledger.json").attempts).toHaveLength(1);
   expect(world.ledgerFile("published/outside/production/flags.json").config.controls.kill).not.toHaveProperty("killed");
 });
+
+test("closing the scheduler's rollback keeps the change, on record", async () => {
+  const world = await startMemoryWorld({ flags: { pay: {} } });
+  const raise = await world.land(rollOut("pay", 5, 25, "1", temporary));
+  world.advance(2 * DAY);
+  world.forge.close(world.open(await world.rollbackOf(raise.request_id), { by: "github-actions[bot]" }), "maria");
+
+  expect((await world.apply()).results).toMatchObject([{ status: "denied" }]);
+  expect(recordOf(world, "pay")).toMatchObject({ snapshot: { flag: { percentage: 25 } }, temporary: [] });
+});
+
+test("an acknowledgement drops the due date of a change that was edited since, and no other", async () => {
+  const world = await startMemoryWorld({ flags: { pay: {} } });
+  const acknowledge = (revision: string) =>
+    world.land(envelope("acknowledge_state", "pay", { revision }, {}, { rollback: undefined }));
+  await world.land(rollOut("pay", 5, 25, "1", temporary));
+  expect(await acknowledge("2")).toMatchObject({ status: "no_change" });
+  await world.land(rollOut("pay", 25, 30, "2", temporary));
+
+  expect(await acknowledge("3")).toMatchObject({ status: "applied" });
+  expect(recordOf(world, "pay").temporary).toMatchObject([{ revision: "3" }]);
+});
+
+test("a temporary change that could not be confirmed is still due once its hold is lifted", async () => {
+  const FAR = "outside/production/far";
+  const world = await startMemoryWorld({ flags: { [FAR]: {} } });
+  world.provider.write = async () => ({ execution: "unknown", provider_request_id: null, replies: [] });
+  const { request_id } = await world.land(rollOut(FAR, 5, 25, "101", temporary));
+  await world.land(envelope("acknowledge_state", FAR, { revision: "101" }, {}, { rollback: undefined }));
+
+  expect(recordOf(world, FAR).temporary).toEqual([{ request_id, due: temporary.rollback.expires_at, revision: null }]);
+  expect(recordOf(world, FAR)).not.toHaveProperty("hold");
+});
+
+test("archiving a flow flag makes room for another", async () => {
+  const world = await startMemoryWorld({
+    policy: (policy) => (policy.expiry = { max_flow_flags: 2 }),
+    flags: { one: { flow: true, percentage: 100 }, two: { flow: true } },
+  });
+  world.advance(DAY);
+  await world.land(envelope("archive_flag", "one", { revision: "1" }, {}));
+
+  expect(await world.land(create("three", { flow: true }))).toMatchObject({ status: "applied" });
+  expect((await world.land(create("four", { flow: true }))).findings[0].fix).toBe(
+    "Finish and archive three or two first.",
+  );
+});

@@ -122,3 +122,15 @@ test("an idle run commits only once the default branch is 50 commits past its cu
 
   expect(world.ledgerFile("ledger.json").cursors).toMatchObject({ scanned: git.tip(), floor: git.tip(), pending: [] });
 });
+
+test("a job whose key is not listed writes nothing", async () => {
+  const { world, git, last } = await start();
+  world.merge(world.open(turn("pay", false, "2")));
+  const stranger = signerFrom(generateKey());
+
+  expect(await world.apply({ signer: async () => stranger })).toMatchObject({
+    results: [{ status: "pending" }],
+    errors: [expect.stringContaining(stranger.id)],
+  });
+  expect(git.tip(LEDGER)).toBe(last.id);
+});
