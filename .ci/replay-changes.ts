@@ -1,4 +1,4 @@
-// Builds the ledger that changes/ gives, as a bare repository in the folder that is named. Needs Node 24.
+// Builds the ledger that changes/ gives, as a bare repository in the folder that is named.
 import { replayOwnChanges } from "../test/support/own-changes.ts";
 
 const [folder = ""] = process.argv.slice(2);

@@ -27,7 +27,7 @@ jobs:
       contents: read
       pull-requests: write # the approval card
     steps:
-      - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
       - run: npm ci --ignore-scripts && npx --no-install rolldown -c
@@ -48,7 +48,7 @@ jobs:
       pull-requests: write # the result comment, and that rollback
       issues: write # the list of expiring flags
     steps:
-      - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
       # Until flagwright init has begun a ledger in this copy of the repository, there is nothing to apply to.

@@ -1,5 +1,5 @@
 // A support agent on the Vercel AI SDK. The shop and its orders are made up.
-import { generateText, stepCountIs, tool, wrapLanguageModel, type ModelMessage } from "ai";
+import { generateText, isStepCount, tool, wrapLanguageModel, type ModelMessage } from "ai";
 import {
   executeTool,
   flagValue,
@@ -61,7 +61,7 @@ export async function reply({ model, live, shop }: Agent, chat: Chat, text: stri
     model: wrapLanguageModel({
       model,
       middleware: {
-        specificationVersion: "v3",
+        specificationVersion: "v4",
         transformParams: async ({ params }) => ({
           ...params,
           tools: toolsForTurn(chat.flags, live.config, params.tools ?? []),
@@ -73,18 +73,20 @@ export async function reply({ model, live, shop }: Agent, chat: Chat, text: stri
       open_ticket: orderTool("open_ticket", "Hands an order to the back office", (order) => shop.openTicket(order)),
     },
     messages: chat.messages,
-    stopWhen: stepCountIs(8),
+    stopWhen: isStepCount(8),
     prepareStep() {
       adopt(syncConversation(chat.flags, live.config));
       const isBrief = flagValue(chat.flags, "brief_answers", false) === true;
       return {
-        system: ["You help customers of a shop.", isBrief ? "Be brief." : "Explain each step.", ...chat.notes].join(
-          "\n",
-        ),
+        instructions: [
+          "You help customers of a shop.",
+          isBrief ? "Be brief." : "Explain each step.",
+          ...chat.notes,
+        ].join("\n"),
       };
     },
   });
-  chat.messages.push(...result.response.messages);
+  chat.messages.push(...result.responseMessages);
   // A turn that ran out of steps has not answered, so it is no safe point.
   if (result.finishReason === "stop") record({ type: "answer_delivered" });
   return result.text;

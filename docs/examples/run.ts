@@ -1,4 +1,4 @@
-// After a build, on Node 22.18 or later: node docs/examples/run.ts
+// After a build: node docs/examples/run.ts
 // It plays two turns on the made-up published files of the test vectors. Between them, refunds are killed.
 import { readFileSync } from "node:fs";
 import { loadFlags } from "flagwright/runtime/loader";

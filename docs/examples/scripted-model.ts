@@ -1,4 +1,4 @@
-import { MockLanguageModelV3 } from "ai/test";
+import { MockLanguageModelV4 } from "ai/test";
 
 const usage = {
   inputTokens: { total: 0, noCache: 0, cacheRead: 0, cacheWrite: 0 },
@@ -6,8 +6,8 @@ const usage = {
 };
 
 /** The AI SDK's test model, scripted: it always tries a refund, opens a ticket if it cannot, and reports the result. */
-export function scriptedModel(): MockLanguageModelV3 {
-  return new MockLanguageModelV3({
+export function scriptedModel(): MockLanguageModelV4 {
+  return new MockLanguageModelV4({
     async doGenerate({ prompt }) {
       const last = prompt.at(-1);
       const result = last?.role === "tool" ? JSON.stringify(last.content) : undefined;

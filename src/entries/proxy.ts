@@ -1,7 +1,6 @@
 import http from "node:http";
 
-/** Honours HTTPS_PROXY and NO_PROXY, on the versions of Node that can. */
+/** Honours HTTPS_PROXY and NO_PROXY. An early Node 24, as an old Actions runner has, cannot. */
 export function useProxyFromEnvironment(): void {
-  if ("setGlobalProxyFromEnv" in http && typeof http.setGlobalProxyFromEnv === "function")
-    Reflect.apply(http.setGlobalProxyFromEnv, http, []);
+  http.setGlobalProxyFromEnv?.();
 }

@@ -3,7 +3,6 @@ import { isRollback } from "../domain/change.ts";
 import type { Decision } from "../domain/decide/decision.ts";
 import type { Live, World } from "../domain/decide/world.ts";
 import type { Request } from "../domain/envelope.ts";
-import { groupBy } from "../domain/group-by.ts";
 import type { LedgerState } from "../domain/ledger/state.ts";
 import type { Policy } from "../domain/policy/policy.ts";
 import type { Reading, Served, Target } from "../domain/served.ts";
@@ -81,7 +80,7 @@ export async function readMany(
   skip: (target: Target) => boolean = () => false,
 ): Promise<Readings> {
   const readings: Readings = new Map();
-  for (const group of groupBy(targets, placeKey).values()) {
+  for (const group of Map.groupBy(targets, placeKey).values()) {
     const names = new Set(group.filter(({ type }) => type === "flag").map(({ name }) => name));
     const [first] = group;
     const listing =
@@ -120,7 +119,7 @@ export async function listLive(
 
 /** The live state of each request's target. Only a change of metadata, which writes nothing, can be read in bulk. */
 export async function readFor(ports: Ports, { policy, state }: Known, requests: readonly Request[]): Promise<Readings> {
-  const kinds = groupBy(requests, ({ envelope }) => envelope.operation === "set_flag_metadata");
+  const kinds = Map.groupBy(requests, ({ envelope }) => envelope.operation === "set_flag_metadata");
   const [listed = [], written = []] = [true, false].map((key) =>
     distinctTargets((kinds.get(key) ?? []).map(({ target }) => target)),
   );

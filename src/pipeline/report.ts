@@ -1,5 +1,4 @@
 import { DUE_STATES, duesOf } from "../domain/expiry.ts";
-import { groupBy } from "../domain/group-by.ts";
 import { Activity, type Step, type Tally } from "../domain/ledger/activity.ts";
 import type { TargetRecord } from "../domain/ledger/state.ts";
 import { environmentsOf, matchesTarget, type Policy } from "../domain/policy/policy.ts";
@@ -34,7 +33,7 @@ export async function gatherReport(
     }
   }
   const tallies = [...activity.tallies.values()];
-  const byFlag = groupBy(tallies, ({ flag }) => flag ?? "");
+  const byFlag = Map.groupBy(tallies, ({ flag }) => flag ?? "");
   const standing = new Set(records.map(({ target }) => targetKey(target)));
   return {
     generated_at: isoTime(readAtMs),
@@ -49,7 +48,7 @@ export async function gatherReport(
       .filter(([flag, steps]) => steps.length > 1 || (standing.has(flag) && steps.some(isPartial)))
       .map(([flag, steps]) => ({ flag, steps }))
       .sort((one, other) => (other.steps.at(-1)?.seq ?? 0) - (one.steps.at(-1)?.seq ?? 0)),
-    proposers: [...groupBy(tallies, ({ proposer }) => proposer.toLowerCase()).values()].map(summed).sort(mostFirst),
+    proposers: [...Map.groupBy(tallies, ({ proposer }) => proposer.toLowerCase()).values()].map(summed).sort(mostFirst),
     friction: tallies
       .filter((tally) => setbacksIn(tally) > 0)
       .map((tally) => frictionOf(tally, byFlag.get(tally.flag ?? "") ?? []))
@@ -70,7 +69,7 @@ function byEnvironment(
   records: TargetRecord[],
   { withEmpty }: { withEmpty: boolean },
 ): ReportData["environments"] {
-  const groups = groupBy(records, ({ target }) => placeKey(target));
+  const groups = Map.groupBy(records, ({ target }) => placeKey(target));
   const known = new Map(environmentsOf(policy).map((each) => [placeKey(each), each]));
   return [...new Set([...(withEmpty ? known.keys() : []), ...groups.keys()])]
     .map((environment) => {

@@ -1,5 +1,4 @@
 import { counted } from "../domain/finding.ts";
-import { groupBy } from "../domain/group-by.ts";
 import { succeeded, type Result } from "../domain/ledger/result.ts";
 import { markdownWithin, MAX_COMMENT_LENGTH } from "./markdown.ts";
 import { code, joined, rich, strong, type Block, type Rich, type Tone } from "./page.ts";
@@ -62,7 +61,7 @@ export function resultBlocks(result: Result): Block[] {
 /** A few results in full. Many as a table, the failures first. */
 export function resultsBlocks(results: Result[], rows = Infinity): Block[] {
   if (results.length <= Math.min(3, rows)) return results.flatMap(resultBlocks);
-  const tally = [...groupBy(results, ({ status }) => status)].map(([status, group]) => `${group.length} ${status}`);
+  const tally = [...Map.groupBy(results, ({ status }) => status)].map(([status, group]) => `${group.length} ${status}`);
   const ordered = results.toSorted((one, other) => Number(succeeded(one)) - Number(succeeded(other))).slice(0, rows);
   const row = (result: Result) => [
     [result.status],

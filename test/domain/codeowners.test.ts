@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { ownersOf, parseCodeowners } from "../../src/domain/approval/codeowners.ts";
 
@@ -41,9 +41,9 @@ test("CRLF, a byte order mark, tabs and blank lines change nothing", () => {
   expect(owners("\ufeff/changes/\t@maria  \r\n\r\n  # note\r\n", "changes/a")).toEqual(["@maria"]);
 });
 
-test("any text parses, and no pattern is slow", () => {
+test("any text parses, and no pattern is slow", async () => {
   const text = fc.string({ unit: fc.constantFrom(...Array.from("ab/*?\\#![ @\n\r.")), maxLength: 60 });
-  fc.assert(
+  await fc.assert(
     fc.property(text, (given) => owners(given, "a/b/a.b").every((owner) => owner.includes("@"))),
     { seed: 1, numRuns: 3000 },
   );

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import canonicalize from "canonicalize";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { sameJson } from "../../src/domain/canonical-json.ts";
 import { canonicalJson, readEnvelope } from "../../src/entries/library.ts";
@@ -115,9 +115,9 @@ describe("what a reviewer and a program could read differently is refused", () =
     expect(read(text).findings).toMatchObject([{ line, message }]);
   });
 
-  test("a key that appears twice, whatever the strings around it look like", () => {
+  test("a key that appears twice, whatever the strings around it look like", async () => {
     const tricky = fc.string({ unit: fc.constantFrom('"', ":", " ", "\\", "\n", "a", "{"), maxLength: 6 });
-    fc.assert(
+    await fc.assert(
       fc.property(tricky, tricky, tricky, fc.constantFrom("", " ", "\r\n\t"), (key, one, other, gap) => {
         const member = (name: string, value: string) => `${JSON.stringify(name)}${gap}:${JSON.stringify(value)}`;
         const withSecond = (name: string) =>
@@ -137,7 +137,7 @@ describe("what a reviewer and a program could read differently is refused", () =
       expect(codes(OFF, file)).toEqual(["invalid-file-name"]);
   });
 
-  test("whatever the bytes, the answer is an envelope or findings", () => {
+  test("whatever the bytes, the answer is an envelope or findings", async () => {
     const edits = fc.array(
       fc.tuple(
         fc.nat(TEXT.length),
@@ -146,7 +146,7 @@ describe("what a reviewer and a program could read differently is refused", () =
       ),
       { minLength: 1, maxLength: 3 },
     );
-    fc.assert(
+    await fc.assert(
       fc.property(edits, (all) => {
         const text = all.reduce(
           (rest, [at, length, added]) => rest.slice(0, at) + added + rest.slice(at + length),
@@ -232,7 +232,7 @@ describe("the digest", () => {
       expect(digest(text)).toBe(expected);
   });
 
-  test("two values are the same exactly when their canonical JSON is", () => {
+  test("two values are the same exactly when their canonical JSON is", async () => {
     const small = fc.letrec((tie) => ({
       value: fc.oneof(
         { maxDepth: 2 },
@@ -241,7 +241,7 @@ describe("the digest", () => {
         fc.dictionary(fc.constantFrom("0", "toString"), fc.option(tie("value"), { nil: undefined, freq: 2 })),
       ),
     })).value;
-    fc.assert(
+    await fc.assert(
       fc.property(small, small, (one, other) => {
         expect(sameJson(one, other)).toBe(canonicalize(one) === canonicalize(other));
       }),
@@ -249,7 +249,7 @@ describe("the digest", () => {
     );
   });
 
-  test("canonical JSON agrees with an independent implementation, also on its library's traps", () => {
+  test("canonical JSON agrees with an independent implementation, also on its library's traps", async () => {
     const keyed = fc.letrec((tie) => ({
       value: fc.oneof(
         { maxDepth: 3 },
@@ -257,7 +257,7 @@ describe("the digest", () => {
         fc.dictionary(fc.constantFrom("toJSON", "b", "a", "10", "9", "é"), tie("value")),
       ),
     })).value;
-    fc.assert(
+    await fc.assert(
       fc.property(keyed, (value) => canonicalJson(value) === canonicalize(value)),
       { seed: 1, numRuns: 1000 },
     );

@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { ownersOf, parseCodeowners } from "../../src/domain/approval/codeowners.ts";
 import { loadPolicy } from "../../src/domain/policy/load.ts";
@@ -16,7 +16,7 @@ const damaged = (text: string, pieces: string[]) =>
     .array(fc.tuple(fc.nat(text.length), fc.nat(6), fc.constantFrom("", ...pieces)), { minLength: 1, maxLength: 3 })
     .map((edits) => edits.reduce((rest, [at, cut, piece]) => rest.slice(0, at) + piece + rest.slice(at + cut), text));
 
-test("a damaged policy loads or gets findings, each on one of its lines and with a fix", () => {
+test("a damaged policy loads or gets findings, each on one of its lines and with a fix", async () => {
   const load = (text: string): any => loadPolicy("policies/flagwright.yml", new TextEncoder().encode(text));
   const [sound] = blocksOf("docs/policy.md", "yaml");
   const pieces = [
@@ -30,7 +30,7 @@ test("a damaged policy loads or gets findings, each on one of its lines and with
     '"\\ud800"',
   ];
   const before = load(sound!).value;
-  fc.assert(
+  await fc.assert(
     fc.property(damaged(sound!, pieces), (text) => {
       const { ok, value, findings = [] } = load(text);
       const misplaced = findings.filter(({ line, fix }: any) => line < 1 || line > text.split("\n").length || !fix);
@@ -41,10 +41,10 @@ test("a damaged policy loads or gets findings, each on one of its lines and with
   );
 });
 
-test("a damaged date is refused, or becomes a real one that reads back the same", () => {
+test("a damaged date is refused, or becomes a real one that reads back the same", async () => {
   const spellings = ["2027-03-01", "1 March 2027", "Mar 1, 2027 18:00 UTC", "2027-12-31T23:59:59.5-03:30"];
   const pieces = [..."0123456789-+:/. TZ".split(""), "24", "60", "99"];
-  fc.assert(
+  await fc.assert(
     fc.property(fc.oneof(...spellings.map((text) => damaged(text, pieces))), (text) => {
       const moment = canonicalMoment(text);
       fc.pre(moment !== undefined);
@@ -63,7 +63,7 @@ test("CODEOWNERS patterns match as git's own ignore rules do", async () => {
     .map(([start, steps, end]) => `${start}${steps.join("/")}${end}`)
     // GitHub documents one difference: a last step of `*` leaves nested files alone.
     .filter((text) => !text.endsWith("/*"));
-  const patterns = fc.sample(pattern, { seed: 3, numRuns: 300 });
+  const patterns = await fc.sample(pattern, { seed: 3, numRuns: 300 });
   const names = ["a", "b", "ab", "acb"];
   const below = (folders: string[]) => folders.flatMap((folder) => names.map((name) => `${folder}/${name}`));
   const paths = [...names, ...below(names), ...below(below(names))];

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { canonicalJson, sameJson } from "../../src/domain/canonical-json.ts";
 import { canonicalFlag } from "../../src/domain/canonical-flag.ts";
@@ -159,9 +159,9 @@ function served(own: any) {
   return CONTEXTS.flatMap((context) => IDS.map((each) => evaluate(config, "f", each, context)));
 }
 
-test("a change that is classed as a switch-off never turns anyone on", () => {
+test("a change that is classed as a switch-off never turns anyone on", async () => {
   const classed = new Map<string, number>();
-  fc.assert(
+  await fc.assert(
     fc.property(situation, ([was, wish]) => {
       const { verdict, change } = checked(was, wish).decision;
       if (verdict !== "write" || !change?.switchOff) return true;
@@ -190,9 +190,9 @@ test("a change that is classed as a switch-off never turns anyone on", () => {
   }
 });
 
-test("a change in who is served always shows in the card", () => {
+test("a change in who is served always shows in the card", async () => {
   let changes = 0;
-  fc.assert(
+  await fc.assert(
     fc.property(situation, ([was, wish]) => {
       const { decision, card } = checked(was, wish);
       const values = (own: any) => canonicalJson(served(own).map(({ value }) => value));
@@ -230,9 +230,9 @@ describe("the digest", () => {
     );
   }
 
-  test("is equal for reordered keys, omitted defaults and reordered sets", () => {
-    fc.assert(
-      fc.property(flag, fc.infiniteStream(fc.boolean()), (own, choices) => {
+  test("is equal for reordered keys, omitted defaults and reordered sets", async () => {
+    await fc.assert(
+      fc.property(flag, fc.iterator(fc.boolean(), { minLength: Infinity }), (own, choices) => {
         expect(digest({ ...respelt(own, choices), tags: ["B", "a"], flow: false, binding: "frozen" })).toBe(
           digest({ ...own, tags: ["a", "b"] }),
         );
@@ -241,8 +241,8 @@ describe("the digest", () => {
     );
   });
 
-  test("differs for reordered rules, and for any two flags that serve differently", () => {
-    fc.assert(
+  test("differs for reordered rules, and for any two flags that serve differently", async () => {
+    await fc.assert(
       fc.property(flag, flag, fc.constantFrom("rules", "allowlist", "exclude"), (one: any, other: any, part) => {
         const mixed = { ...one, [part]: other[part] };
         expect(digest({ ...one, rules: one.rules.toReversed() }) === digest(one)).toBe(one.rules.length < 2);

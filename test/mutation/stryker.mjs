@@ -4,14 +4,14 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 
-const VERSION = "9.6.1";
+const VERSION = "10.3.0";
 /** Outside the project, so that Stryker is none of its dependencies. */
 export const HOME = join(tmpdir(), `flagwright-stryker-${VERSION}`);
 export const SAMPLE = join(HOME, "sample.json");
 
 export function install() {
   if (existsSync(join(HOME, "node_modules/vitest"))) return;
-  const packages = [`@stryker-mutator/core@${VERSION}`, `@stryker-mutator/vitest-runner@${VERSION}`, "vitest@4"];
+  const packages = [`@stryker-mutator/core@${VERSION}`, `@stryker-mutator/vitest-runner@${VERSION}`, "vitest@5"];
   execFileSync("npm", ["install", "--prefix", HOME, "--ignore-scripts", "--legacy-peer-deps", ...packages], {
     stdio: "inherit",
   });

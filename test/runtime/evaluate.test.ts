@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { build } from "rolldown";
 import { expect, test } from "vitest";
 import { bucketOf } from "../../src/runtime/bucket.ts";
@@ -66,9 +66,9 @@ test("cycles end, and a segment reached by 2^60 paths is worked out once", () =>
   expect(resolveFlagsForConversation(config, "id").values).toEqual({ loop: "stable", flow: "new" });
 });
 
-test("the bucket depends only on the joined text, however it is split and whatever was hashed before", () => {
+test("the bucket depends only on the joined text, however it is split and whatever was hashed before", async () => {
   const text = fc.string({ unit: "binary", maxLength: 300, size: "max" });
-  fc.assert(
+  await fc.assert(
     fc.property(text, text, (name, id) => {
       const bucket = bucketOf(name, id);
       expect([bucketOf(name, id), bucketOf(name + id, ""), bucketOf("", name + id)]).toEqual([bucket, bucket, bucket]);
@@ -89,8 +89,8 @@ test("raising a percentage removes nobody, and takes in about its share", () => 
   expect(many!.size / ids.length).toBeCloseTo(0.2, 2);
 });
 
-test("resolving a conversation decides as evaluating each flag does", () => {
-  fc.assert(
+test("resolving a conversation decides as evaluating each flag does", async () => {
+  await fc.assert(
     fc.property(environment, fc.uuid(), context, (config, id, attributes) => {
       const { values, decisions } = resolveFlagsForConversation(config, id, attributes);
       for (const name of Object.keys(config.flags)) {

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { bucketOf } from "../../src/runtime/bucket.ts";
 import * as runtime from "../../src/runtime/index.ts";
@@ -60,25 +60,19 @@ test("the story ends in its state and outcome, which fit their schemas", () => {
 
 test("any environment's file, state and outcome fit the schemas and are read back", async () => {
   const { fileOf, trust } = newSigner();
-  const property = fc.asyncProperty(
-    environment,
-    environment,
-    fc.uuid(),
-    context,
-    async (first, later, id, attributes) => {
-      const { config } = await verifyConfig(fileOf(first), trust);
-      const { conversation } = runtime.startTurn(
-        runtime.resolveFlagsForConversation(config, id, attributes),
-        later,
-        attributes,
-      );
-      const outcome = runtime.conversationOutcome(conversation);
+  const property = fc.property(environment, environment, fc.uuid(), context, async (first, later, id, attributes) => {
+    const { config } = await verifyConfig(fileOf(first), trust);
+    const { conversation } = runtime.startTurn(
+      runtime.resolveFlagsForConversation(config, id, attributes),
+      later,
+      attributes,
+    );
+    const outcome = runtime.conversationOutcome(conversation);
 
-      expect(schemaErrors("published", JSON.parse(fileOf(first)))).toEqual([]);
-      expect(schemaErrors("conversation", conversation)).toEqual([]);
-      expect(schemaErrors("outcome", outcomeParser()(outcome))).toEqual([]);
-      expect(isDeepStrictEqual(JSON.parse(JSON.stringify(conversation)), conversation)).toBe(true);
-    },
-  );
+    expect(schemaErrors("published", JSON.parse(fileOf(first)))).toEqual([]);
+    expect(schemaErrors("conversation", conversation)).toEqual([]);
+    expect(schemaErrors("outcome", outcomeParser()(outcome))).toEqual([]);
+    expect(isDeepStrictEqual(JSON.parse(JSON.stringify(conversation)), conversation)).toBe(true);
+  });
   await fc.assert(property, { seed: 3, numRuns: 60 });
 });

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { micromark } from "micromark";
 import { gfm, gfmHtml } from "micromark-extension-gfm";
 import { expect, test } from "vitest";
@@ -32,9 +32,9 @@ const html = (text: string) =>
   micromark(text, { allowDangerousHtml: true, extensions: [gfm()], htmlExtensions: [gfmHtml()] });
 const tags = (text: string) => html(text).match(/<(?!\/?code)[^>]*>/g);
 
-test("no text changes the structure of a Markdown page, links anything or mentions anyone", () => {
+test("no text changes the structure of a Markdown page, links anything or mentions anyone", async () => {
   const structure = tags(markdown(page("plain")));
-  fc.assert(
+  await fc.assert(
     fc.property(hostile, (text) => {
       const written = markdown(page(text));
       const outsideCode = html(written).replace(/<code[^]*?<\/code>/g, "");
@@ -46,9 +46,9 @@ test("no text changes the structure of a Markdown page, links anything or mentio
   );
 });
 
-test("text reads the same once Markdown is rendered", () => {
+test("text reads the same once Markdown is rendered", async () => {
   const entities = { "&lt;": "<", "&gt;": ">", "&quot;": '"', "&amp;": "&" };
-  fc.assert(
+  await fc.assert(
     fc.property(hostile, (text) => {
       const rendered = html(markdown([{ paragraph: [`a ${text} z`] }]))
         .trim()
@@ -61,8 +61,8 @@ test("text reads the same once Markdown is rendered", () => {
   );
 });
 
-test("no text reaches a terminal or a runner as a command, and JSON keeps its value", () => {
-  fc.assert(
+test("no text reaches a terminal or a runner as a command, and JSON keeps its value", async () => {
+  await fc.assert(
     fc.property(hostile, (text) => {
       for (const output of [terminal(page(text)), jsonOutput({ text }, 2)]) {
         expect(output).not.toMatch(UNSEEN);

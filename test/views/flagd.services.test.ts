@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Ajv } from "ajv";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { flagdFile } from "../../src/views/flagd.ts";
 import { environment } from "../runtime/support/arbitrary.ts";
@@ -12,11 +12,11 @@ function spec(name: string): object {
   return JSON.parse(readFileSync(join(folder, name), "utf8"));
 }
 
-test("the flagd file passes flagd's schema", () => {
+test("the flagd file passes flagd's schema", async () => {
   const ajv = new Ajv({ strict: false, schemas: [spec("flagd-targeting.json")] });
   const validate = ajv.compile(spec("flagd-flags.json"));
 
-  fc.assert(
+  await fc.assert(
     fc.property(environment, (published) => {
       expect(validate(flagdFile(published)) || validate.errors).toBe(true);
     }),

@@ -1,5 +1,5 @@
 import { FlagdCore } from "@openfeature/flagd-core";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { canonicalJson } from "../../src/domain/canonical-json.ts";
 import { evaluate, type Published, type Segment } from "../../src/runtime/index.ts";
@@ -30,19 +30,19 @@ const visits = fc.array(fc.tuple(fc.uuid(), context), { minLength: 20, maxLength
 
 test.for([{}, { disableDynamicCodeGeneration: true }])(
   "flagd-core agrees on whole environments, with %j",
-  (options) => {
+  async (options) => {
     const property = fc.property(environment, visits, (published, list) => expectAgreement(published, list, options));
-    expect(() => fc.assert(property, { seed: 4, numRuns: 80 })).not.toThrow();
+    await expect(fc.assert(property, { seed: 4, numRuns: 80 })).resolves.toBeUndefined();
   },
 );
 
-test("flagd-core agrees on every operator, whatever the attribute's type", () => {
+test("flagd-core agrees on every operator, whatever the attribute's type", async () => {
   const property = fc.property(attributeCondition, visits, (condition, list) => {
     const segments: Record<string, Segment> = { one: { match: "all", conditions: [condition] } };
     const only = flag({ exclude: [{ op: "not_in_segment", segment: "one" }] });
     expectAgreement(configAt(1, { only }, { segments }), list);
   });
-  expect(() => fc.assert(property, { seed: 5, numRuns: 600 })).not.toThrow();
+  await expect(fc.assert(property, { seed: 5, numRuns: 600 })).resolves.toBeUndefined();
 });
 
 test("a flag that is off or killed serves its fallback, not the caller's default, and names its revision", () => {

@@ -1,5 +1,4 @@
 import { CannotTell } from "../../domain/cannot-tell.ts";
-import { groupBy } from "../../domain/group-by.ts";
 import type { TreeFile } from "../../pipeline/ports/repository.ts";
 import type { ObjectReader } from "./objects.ts";
 
@@ -32,7 +31,7 @@ export class TreeWalker {
     ): Promise<void> => {
       const tree = await this.#tree(name);
       const deeper: Promise<void>[] = [];
-      for (const [step = "", group] of groupBy(wanted, ({ steps }) => steps[depth])) {
+      for (const [step = "", group] of Map.groupBy(wanted, ({ steps }) => steps[depth])) {
         const entry = tree(step);
         if (entry?.mode === "40000")
           deeper.push(

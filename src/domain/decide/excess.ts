@@ -1,6 +1,5 @@
 import { serves } from "../change.ts";
 import { counted, type Problem } from "../finding.ts";
-import { groupBy } from "../group-by.ts";
 import { environmentOf, type Policy } from "../policy/policy.ts";
 import { selectRules, subjectsOf, type Selected } from "../policy/rules.ts";
 import type { Decision } from "./decision.ts";
@@ -13,7 +12,7 @@ export function excesses(decisions: readonly Decision[], policy: Policy): [Decis
   const counts = decisions.flatMap((decision) =>
     limitsOn(decision, policy).map(({ limit, label }) => ({ limit, label, decision })),
   );
-  return [...groupBy(counts, ({ label }) => label)].flatMap(([label, group]) => {
+  return [...Map.groupBy(counts, ({ label }) => label)].flatMap(([label, group]) => {
     const limit = group[0]?.limit ?? Infinity;
     if (group.length <= limit) return [];
     const message = `This pull request makes ${group.length} such changes, and policy allows ${counted(limit, "change")} (${label}).`;

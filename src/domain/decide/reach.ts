@@ -1,6 +1,5 @@
 import type { Change } from "../change.ts";
 import { listed, type Problem } from "../finding.ts";
-import { groupBy } from "../group-by.ts";
 import { lifecycleProblems, type Setting } from "../policy/lifecycle.ts";
 import { environmentOf } from "../policy/policy.ts";
 import type { Target } from "../served.ts";
@@ -57,7 +56,7 @@ export function earlyElsewhere(change: Change, setting: Setting, live: World["li
 
 /** The first of two changes to one flag would move the other's environment, which would then fail half-way. */
 export function overlaps(decisions: Decision[]): [Decision[], Problem][] {
-  const groups = groupBy(decisions, ({ change }) => {
+  const groups = Map.groupBy(decisions, ({ change }) => {
     const { project, type, name } = change?.request.target ?? {};
     return `${project} ${type} ${name}`;
   });

@@ -1,6 +1,5 @@
 import { serves, type Change } from "../change.ts";
 import type { Problem } from "../finding.ts";
-import { groupBy } from "../group-by.ts";
 import type { Policy } from "../policy/policy.ts";
 import { targetKey } from "../target.ts";
 import { maySwitchOff } from "../urgency.ts";
@@ -22,7 +21,7 @@ export function asSet(decisions: Decision[], policy: Policy): Decision[] {
     for (const decision of group) problems.set(decision, [...(problems.get(decision) ?? []), problem]);
   };
   const judged = decisions.filter(({ change }) => change !== undefined);
-  for (const [id, group] of groupBy(judged, ({ submission }) => identityOf(submission).id)) {
+  for (const [id, group] of Map.groupBy(judged, ({ submission }) => identityOf(submission).id)) {
     const fix = "Give each envelope its own id.";
     blame(group.slice(1), {
       code: "request-id-used",
@@ -31,7 +30,7 @@ export function asSet(decisions: Decision[], policy: Policy): Decision[] {
       at: ["request_id"],
     });
   }
-  for (const group of groupBy(
+  for (const group of Map.groupBy(
     judged,
     ({ change }) => change && `${serves(change)} ${targetKey(change.request.target).toLowerCase()}`,
   ).values()) {

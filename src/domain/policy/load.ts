@@ -4,7 +4,6 @@ import { fromText, unreadable, type Parsed } from "../document/text.ts";
 import { parseYaml } from "../document/yaml.ts";
 import type { FileContent } from "../envelope.ts";
 import { place, type Problem } from "../finding.ts";
-import { groupBy } from "../group-by.ts";
 import { placeKey } from "../target.ts";
 import { DAY_MS, durationMs } from "../time.ts";
 import { all, environmentsOf, type Environment, type Policy } from "./policy.ts";
@@ -38,7 +37,7 @@ export function loadPolicy(file: string, content: FileContent | undefined): Pars
 }
 
 function projectProblems(policy: PolicyFile): Problem[] {
-  const twins = [...groupBy(environmentsOf(policy).map(placeKey), (key) => key.toLowerCase()).values()]
+  const twins = [...Map.groupBy(environmentsOf(policy).map(placeKey), (key) => key.toLowerCase()).values()]
     .flatMap((keys) => keys.slice(1))
     .map((key) => ({
       code: "name-clash",

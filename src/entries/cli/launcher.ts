@@ -1,6 +1,6 @@
 #!/usr/bin/env node
-// Starts the bundled program from V8's code cache. Without one, most of a short command's time is spent compiling, and
-// Node's own module.enableCompileCache needs Node 22.
+// Starts the bundled program from V8's code cache. Without one, most of a short command's time is spent compiling.
+// Node's own module.enableCompileCache was measured and gains nothing here.
 import { existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Script } from "node:vm";

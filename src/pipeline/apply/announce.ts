@@ -1,4 +1,3 @@
-import { groupBy } from "../../domain/group-by.ts";
 import type { Result } from "../../domain/ledger/result.ts";
 import { dependenciesIn } from "../../domain/ledger/state.ts";
 import { targetKey } from "../../domain/target.ts";
@@ -16,7 +15,7 @@ const MAX_CARDS_REFRESHED = 10;
 /** A result is a new comment, so that people notice it. An open pull request's refusal is already on its card. */
 export async function announce(run: Run, pullRequests: PullRequests, results: Result[]): Promise<void> {
   const told = results.filter(({ status, merged }) => merged || status === "denied" || status === "withdrawn");
-  for (const [number, own] of groupBy(
+  for (const [number, own] of Map.groupBy(
     told.filter(({ status }) => status !== "pending"),
     (result) => result.pull_request,
   )) {

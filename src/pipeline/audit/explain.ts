@@ -1,5 +1,4 @@
 import { undoOf } from "../../domain/decide/rollback.ts";
-import { groupBy } from "../../domain/group-by.ts";
 import { isOfRequest, requestIdIn, type RequestEntry } from "../../domain/ledger/search.ts";
 import { isProblem } from "../../domain/operations/operation.ts";
 import { decisiveIn, type Story } from "../../views/audit-story.ts";
@@ -25,7 +24,7 @@ export async function explain(ports: Ports, id: string): Promise<Story | undefin
 
   const found: RequestEntry[] = [];
   for await (const entries of entriesOf(ports, ledger, { family: root })) found.push(...entries.filter(isOfRequest));
-  const requests = groupBy(found, requestIdIn);
+  const requests = Map.groupBy(found, requestIdIn);
   const entries = requests.get(root) ?? [asked];
   const target = decisiveIn(entries)?.target;
   await ledger.loadAround([], target ? [target] : []);

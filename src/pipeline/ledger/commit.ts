@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { CannotTell } from "../../domain/cannot-tell.ts";
 import { canonicalJson } from "../../domain/canonical-json.ts";
-import { groupBy } from "../../domain/group-by.ts";
 import type { Entry } from "../../domain/ledger/entry.ts";
 import type { Signer } from "../../domain/ledger/keys.ts";
 import { flagdPath, HEAD_PATH, segmentPath } from "../../domain/ledger/layout.ts";
@@ -78,7 +77,7 @@ function subjectOf(entries: Entry[]): string {
 }
 
 async function appendedSegments(ledger: Ledger, entries: Entry[]): Promise<[string, string][]> {
-  const segments = [...groupBy(entries, ({ seq }) => segmentPath(seq))];
+  const segments = [...Map.groupBy(entries, ({ seq }) => segmentPath(seq))];
   const earlier = await ledger.texts(segments.map(([path]) => path));
   return segments.map(([path, own], index) => [path, `${earlier[index] ?? ""}${own.map(canonicalJson).join("\n")}\n`]);
 }
@@ -89,7 +88,7 @@ async function publishedFiles(
   { also, signer, at }: { also: Publication[]; signer: Signer; at: string },
 ): Promise<[string, string][]> {
   const records = draft.changedRecords();
-  const byPlace = groupBy(records, ({ target }) => placeKey(target));
+  const byPlace = Map.groupBy(records, ({ target }) => placeKey(target));
   const publications = [...also, ...records.map(({ target, provider }) => ({ ...target, provider }))];
   const places = [...new Map(publications.map((each) => [placeKey(each), each])).values()];
   const previous = await ledger.texts(places.map(({ project, environment }) => publishedPath(project, environment)));

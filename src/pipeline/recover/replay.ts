@@ -4,7 +4,6 @@ import { isRecorded } from "../../domain/decide/identity.ts";
 import { bodyFor } from "../../domain/decide/record.ts";
 import { sightingOf } from "../../domain/decide/sighting.ts";
 import type { Request } from "../../domain/envelope.ts";
-import { groupBy } from "../../domain/group-by.ts";
 import { append, reduce } from "../../domain/ledger/reduce.ts";
 import { resultOf, succeeded, type Result } from "../../domain/ledger/result.ts";
 import type { LedgerState } from "../../domain/ledger/state.ts";
@@ -51,7 +50,7 @@ export async function replay(ports: Ports, view: View, draft: LedgerState): Prom
       if (!stands && requestsIn([decision.submission]).some(maySwitchOff)) found.doubts.push(decision.submission.path);
     }
   };
-  const urgent = groupBy(
+  const urgent = Map.groupBy(
     proposals.flatMap((proposal) =>
       requestsIn(proposal.submissions)
         .filter(maySwitchOff)

@@ -12,7 +12,7 @@ const expression = (text: string) => `\${{ ${text} }}`;
 const secret = (name: string) => expression(`secrets.${name}`);
 const variables = (names: string[]) => names.map((name) => `          ${name}: ${secret(name)}`).join("\n");
 
-const CHECKOUT = `      - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
+const CHECKOUT = `      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
           sparse-checkout: ${ACTION_FOLDER}`;

@@ -2,7 +2,6 @@ import { digestOf } from "../../domain/canonical-json.ts";
 import { identityOf, type Decision } from "../../domain/decide/decision.ts";
 import type { World } from "../../domain/decide/world.ts";
 import { counted } from "../../domain/finding.ts";
-import { groupBy } from "../../domain/group-by.ts";
 import { RISK_LEVELS } from "../../domain/risk.ts";
 import { momentText } from "../describe.ts";
 import { markdownWithin, MAX_COMMENT_LENGTH } from "../markdown.ts";
@@ -82,7 +81,7 @@ function changeBlocks(data: CardData, world: World, detail: Detail): Block[] {
       ...(detail.whole ? sectionOf(first.decision, world, data) : brief),
     ];
   }
-  const tally = [...groupBy(weighed, ({ decision }) => WORDS[decision.verdict])].map(
+  const tally = [...Map.groupBy(weighed, ({ decision }) => WORDS[decision.verdict])].map(
     ([word, group]) => `${group.length} ${word.toLowerCase()}`,
   );
   const rows = weighed

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { drive, freshName, isIn } from "./driver.ts";
 
@@ -55,7 +55,7 @@ export async function applyEdits(server, edits) {
 export function generatedTests(open, numRuns) {
   test("any sequence of edits reads back as predicted, and any earlier state can be restored", async () => {
     await using server = await open();
-    const property = fc.asyncProperty(editSequences([0, 30, 100]), fc.nat(), async (edits, pick) => {
+    const property = fc.property(editSequences([0, 30, 100]), fc.nat(), async (edits, pick) => {
       const { name, results } = await applyEdits(server, edits);
       const { readBack: before } = results[pick % results.length];
 

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { startLaunchDarkly } from "../../support/launchdarkly/server.ts";
 import { drive, freshName } from "../flag-service/driver.ts";
@@ -38,7 +38,7 @@ test("whatever rules a flag has, it can be switched off and can retreat, and the
   await using server = await startLaunchDarkly();
   const flags = `/api/v2/flags/${server.remote.project}`;
   const variations = ["small", "large", "old"].map((value) => ({ value }));
-  const property = fc.asyncProperty(configuration, ANY_WAY_OUT, async (members, edit) => {
+  const property = fc.property(configuration, ANY_WAY_OUT, async (members, edit) => {
     const key = freshName();
     await server.callByHand("POST", flags, { key, name: key, variations });
     const { rules, targets } = (await server.configureByHand(key, { ...members, on: true })).environments.production;

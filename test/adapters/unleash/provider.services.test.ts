@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { evaluate } from "../../../src/runtime/evaluate.ts";
 import { sharedUnleash, UNTIL_CACHE_EXPIRES } from "../../support/unleash/real.ts";
@@ -19,7 +19,7 @@ describe("the Unleash adapter, against Unleash", () => {
     const server = open();
     const flags = {};
     // The two hash differently, so only 0% and 100% can be compared for each user.
-    for (const edits of fc.sample(editSequences([0, 100]), 20)) {
+    for (const edits of await fc.sample(editSequences([0, 100]), { seed: 1, numRuns: 20 })) {
       const { name, results } = await applyEdits(server, [...edits, { enabled: true }]);
       flags[name] = results.at(-1).readBack.served.flag;
     }

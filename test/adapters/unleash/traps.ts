@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { drive, freshName, isIn, rule, segmentNamed } from "../flag-service/driver.ts";
 import { ANY_WAY_OUT } from "../flag-service/generated.ts";
@@ -166,7 +166,7 @@ export function unleashTests(open) {
 
   test("whatever strategies a flag has, it can be switched off and can retreat", async () => {
     await using server = await open();
-    const property = fc.asyncProperty(
+    const property = fc.property(
       fc.array(ANY_STRATEGY, { minLength: 1, maxLength: 4 }),
       ANY_WAY_OUT,
       async (strategies, edit) => {

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { checkPullRequest } from "../../../src/pipeline/check-pull-request.ts";
 import { create, envelope, rollOut, segment, turn } from "../../support/envelopes.ts";
@@ -15,7 +15,7 @@ test("whatever a file is called and holds, it gets its entry, and the next chang
   const name = fc.constantFrom("plain", KEY, `${KEY}-old`, "🚀", "a b", "__proto__", "x".repeat(200));
   const world = await startMemoryWorld({ flags: { pay: { percentage: 0 } } });
   let step = 0;
-  const property = fc.asyncProperty(name, text, async (file, content) => {
+  const property = fc.property(name, text, async (file, content) => {
     world.merge(world.open({ [`changes/${step}/${file}.json`]: content }));
     const results = await world.landAll(rollOut("pay", step / 10, ++step / 10, String(step)));
     expect(statuses(results)).toEqual(["applied", "rejected"]);

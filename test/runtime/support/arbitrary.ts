@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import type { Condition, Control, Flag, Json, Segment } from "../../../src/runtime/index.ts";
 import { configAt } from "./configs.ts";
 

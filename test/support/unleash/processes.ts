@@ -88,9 +88,7 @@ export async function startUnleashProcesses() {
         () => false,
       );
     const server = join(unleashHome(), "node_modules/unleash-server/dist/server.js");
-    stops.push(
-      await startProcess(join(unleashHome(), "../bin/node"), [server], { env, isReady, stopSignal: "SIGKILL" }),
-    );
+    stops.push(await startProcess(process.execPath, [server], { env, isReady, stopSignal: "SIGKILL" }));
     return { url, stop };
   } catch (error) {
     await stop();
