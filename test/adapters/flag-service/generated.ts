@@ -62,6 +62,6 @@ export function generatedTests(open, numRuns) {
       await drive(server).rollBack(name, { before });
       expect((await server.peek(name)).enabled).toBe(before.served.flag.enabled);
     });
-    await fc.assert(property, { numRuns });
+    await fc.assert(property, { seed: 1, numRuns });
   });
 }

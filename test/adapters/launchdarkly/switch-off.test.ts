@@ -49,5 +49,5 @@ test("whatever rules a flag has, it can be switched off and can retreat, and the
     const { environments } = await server.callByHand("GET", `${flags}/${key}`);
     expect(environments.production).toMatchObject({ on: false, rules, targets });
   });
-  await fc.assert(property, { numRuns: 60 });
+  await fc.assert(property, { seed: 1, numRuns: 60 });
 });

@@ -179,7 +179,7 @@ export function unleashTests(open) {
         expect(calls[0].path).toMatch(/\/off$/);
       },
     );
-    await fc.assert(property, { numRuns: 30 });
+    await fc.assert(property, { seed: 1, numRuns: 30 });
   });
 
   test("prerequisites are refused in a chain, and while the flag is on elsewhere", async () => {
