@@ -11,7 +11,12 @@ export const SAMPLE = join(HOME, "sample.json");
 
 export function install() {
   if (existsSync(join(HOME, "node_modules/vitest"))) return;
-  const packages = [`@stryker-mutator/core@${VERSION}`, `@stryker-mutator/vitest-runner@${VERSION}`, "vitest@5"];
+  const packages = [
+    `@stryker-mutator/core@${VERSION}`,
+    `@stryker-mutator/vitest-runner@${VERSION}`,
+    "vitest@5",
+    "vite@8",
+  ];
   execFileSync("npm", ["install", "--prefix", HOME, "--ignore-scripts", "--legacy-peer-deps", ...packages], {
     stdio: "inherit",
   });
