@@ -4,17 +4,9 @@ import { createHash } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
+import { SCOPE, survivorsOnRepositories } from "./on-repositories.mjs";
 import { fromStryker, HOME, install, keyOf, SAMPLE } from "./stryker.mjs";
 
-const SCOPE = [
-  "src/domain/envelope.ts",
-  "src/domain/policy",
-  "src/domain/approval",
-  "src/domain/decide",
-  "src/domain/ledger",
-  "src/pipeline/apply",
-  "src/pipeline/ledger",
-];
 const text = { type: "string" };
 const { values } = parseArgs({ options: { sample: text, seed: text, only: text, quick: { type: "boolean" } } });
 const { sample: size = "200", seed = "1", only, quick } = values;
@@ -39,11 +31,9 @@ const sample = mutants
   .slice(0, Number(size))
   .map(([, mutant]) => mutant);
 
-/** Those that no test of this tier kills. A time-out counts as a kill, as it does for Stryker. */
-async function survivorsOf(chosen, tier) {
-  if (chosen.length === 0) return [];
+/** Those that no test in memory kills. A time-out counts as a kill, as it does for Stryker. */
+async function survivorsInMemory(chosen) {
   writeFileSync(SAMPLE, JSON.stringify(chosen.map(keyOf)));
-  process.env.FLAGWRIGHT_TIER = tier;
   const results = await new Stryker({
     mutate: chosen.map(
       ({ fileName, location: { start, end } }) =>
@@ -61,13 +51,12 @@ async function survivorsOf(chosen, tier) {
     disableTypeChecks: false,
     reporters: ["progress-append-only"],
     concurrency: 1,
-    dryRunTimeoutMinutes: 60,
     timeoutFactor: 4,
     timeoutMS: 60_000,
   }).runMutationTest();
   const count = (status) => results.filter((result) => result.status === status).length;
   console.log(
-    `The ${tier} tests: ${count("Killed")} killed, ${count("Timeout")} timed out, ${count("RuntimeError")} could not run.`,
+    `In memory: ${count("Killed")} killed, ${count("Timeout")} timed out, ${count("RuntimeError")} could not run.`,
   );
   // In results, lines and columns count from 1.
   const shifted = ({ line, column }) => ({ line: line - 1, column: column - 1 });
@@ -76,23 +65,22 @@ async function survivorsOf(chosen, tier) {
     .map(({ location: { start, end }, ...rest }) =>
       keyOf({ ...rest, location: { start: shifted(start), end: shifted(end) } }),
     );
-  const alive = chosen.filter((mutant) => !killed.includes(keyOf(mutant)));
-  for (const {
-    fileName,
-    location: { start, end },
-    replacement,
-  } of alive.toSorted((one, other) => keyOf(one).localeCompare(keyOf(other)))) {
-    const line = readFileSync(fileName, "utf8").split("\n")[start.line];
-    const was = line.slice(start.column, start.line === end.line ? end.column : undefined);
-    console.log(
-      `${fileName}:${start.line + 1}  ${was.slice(0, 80)}  =>  ${replacement.replace(/\s+/g, " ").slice(0, 80)}`,
-    );
-  }
-  return alive;
+  return chosen.filter((mutant) => !killed.includes(keyOf(mutant)));
 }
 
-const afterQuick = await survivorsOf(sample, "quick");
-const survivors = quick ? afterQuick : await survivorsOf(afterQuick, "slow");
+const afterQuick = await survivorsInMemory(sample);
+const survivors = quick ? afterQuick : await survivorsOnRepositories(afterQuick);
+
+for (const { fileName, location, replacement } of survivors.toSorted((one, other) =>
+  keyOf(one).localeCompare(keyOf(other)),
+)) {
+  const { start, end } = location;
+  const line = readFileSync(fileName, "utf8").split("\n")[start.line];
+  const was = line.slice(start.column, start.line === end.line ? end.column : undefined);
+  console.log(
+    `${fileName}:${start.line + 1}  ${was.slice(0, 80)}  =>  ${replacement.replace(/\s+/g, " ").slice(0, 80)}`,
+  );
+}
 
 // Wilson's interval.
 const [n, share, z] = [sample.length, 1 - survivors.length / sample.length, 1.96];
