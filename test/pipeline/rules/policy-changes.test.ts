@@ -99,3 +99,17 @@ test.each<[string, (policy: any) => unknown]>([
   expect(loaded.findings).toMatchObject([{ code }]);
   expect(loaded.findings.map(({ line, message, fix }: any) => `${line}: ${message} ${fix}`)).toMatchSnapshot();
 });
+
+test("the same step over a longer window allows nothing new, and a window is a day by default", () => {
+  const over = (step_window?: string) =>
+    edited(({ rules }) => (rules[1] = { max_percentage_step: 20, ...(step_window && { step_window }) }));
+  expect(loosenings(over(), over("2d"))).toEqual([]);
+  expect(loosenings(over("12h"), over())).toEqual([]);
+  expect(loosenings(over(), over("12h"))).toHaveLength(1);
+});
+
+test("a missing policy says how to get one", () => {
+  expect(loadPolicy("policy.json", undefined)).toMatchObject({
+    findings: [{ code: "no-policy", fix: "Run flagwright init." }],
+  });
+});

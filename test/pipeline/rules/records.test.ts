@@ -115,3 +115,16 @@ test("archiving a flow flag makes room for another", async () => {
     "Finish and archive three or two first.",
   );
 });
+
+test("the approver on record is whoever acted last, whatever the order of the owners", async () => {
+  const world = await startMemoryWorld({
+    codeowners: "* @maria @tom\n",
+    policy: ({ rules }) => rules.push({ approvals: 2 }),
+  });
+  const number = world.open(create("pay"));
+  world.forge.act(number, "tom");
+  world.merge(number);
+
+  const { results } = await world.apply();
+  expect(results).toMatchObject([{ status: "applied", authorization: { approver: "maria" } }]);
+});
