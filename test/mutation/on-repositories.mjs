@@ -1,7 +1,8 @@
-import { execFile, execFileSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { cpSync, mkdtempDisposableSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { availableParallelism, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { execute } from "../support/action.ts";
 
 /** A survivor would cost the whole suite, so each folder meets only these, under test/. The figure errs low. */
 const NEAREST = {
@@ -21,8 +22,7 @@ async function testsRun(cwd, filters) {
   rmSync(report, { force: true });
   const vitest = ["node_modules/vitest/vitest.mjs", "run", "--project=core", "--bail=1", "--maxWorkers=1"];
   const args = [...vitest, "--no-cache", "--reporter=json", `--outputFile=${report}`, ...filters];
-  const options = { cwd, env: { ...process.env, FLAGWRIGHT_BUILT: "1" }, maxBuffer: 2 ** 28 };
-  await new Promise((done) => execFile(process.execPath, args, options, done));
+  await execute(process.execPath, args, { cwd, env: { ...process.env, FLAGWRIGHT_BUILT: "1" } });
   const { testResults } = JSON.parse(readFileSync(report, "utf8"));
   return testResults.flatMap(({ name, assertionResults }) => assertionResults.map((test) => ({ ...test, file: name })));
 }
@@ -37,8 +37,8 @@ function mutated(source, { location: { start, end }, mutatorName, replacement })
 /** Killed means that a test fails with the mutant and passes without it. */
 async function isKilled(copy, mutant) {
   const [file, source] = [join(copy, mutant.fileName), readFileSync(mutant.fileName, "utf8")];
-  const nearest = NEAREST[SCOPE.find((path) => mutant.fileName.startsWith(path))] ?? [];
-  if (nearest.length === 0) return false;
+  const nearest = NEAREST[SCOPE.find((path) => mutant.fileName.startsWith(path))];
+  if (nearest === undefined) return false;
   writeFileSync(file, mutated(source, mutant));
   const files = nearest.map((name) => `test/${name}.test.ts`);
   const failed = (await testsRun(copy, files)).find(({ status }) => status === "failed");

@@ -1,7 +1,7 @@
 import { CannotTell } from "../../src/domain/cannot-tell.ts";
 import type { Ports } from "../../src/pipeline/ports/index.ts";
 import { LEDGER } from "../support/memory/git.ts";
-import { keyOfTarget } from "../support/memory/provider.ts";
+import { keyOfTarget, receipt } from "../support/memory/provider.ts";
 import type { MemoryWorld } from "../support/memory/world.ts";
 import type { Random } from "./random.ts";
 
@@ -164,10 +164,9 @@ export class Job {
     const misread = { ...body, served: { flag: { ...body.served.flag, percentage: 33 } } };
     const arrive = () => world.provider.write([{ ...calls[0], body: fault === "a misreading" ? misread : body }]);
     if (fault === "a delay") this.#stage.delay(`${this.name}'s write`, arrive);
-    const receipt = fault === "429" || fault === "503" || fault === "a delay" ? undefined : await arrive();
+    const answer = fault === "429" || fault === "503" || fault === "a delay" ? undefined : await arrive();
     await this.#stop("reply to write");
-    const unanswered = { execution: fault === "429" ? "refused" : "unknown", provider_request_id: null, replies: [] };
-    const reply = receipt && fault !== "a lost reply" ? receipt : unanswered;
+    const reply = answer && fault !== "a lost reply" ? answer : receipt(fault === "429" ? "refused" : "unknown");
     sent.execution = reply.execution;
     return reply;
   }

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 // Starts the bundled program from V8's code cache. Without one, most of a short command's time is spent compiling.
-// Node's own module.enableCompileCache was measured and gains nothing here.
+// Node's own module.enableCompileCache starts it no sooner than no cache does.
 import { existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Script } from "node:vm";

@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
 import { LEASE_MS } from "../../../src/domain/decide/record.ts";
 import { create, envelope, rollOut, turn } from "../../support/envelopes.ts";
+import { receipt } from "../../support/memory/provider.ts";
 import { allowSets, startMemoryWorld, type MemoryWorld } from "../../support/memory/world.ts";
 
 const [FAR, NEAR] = ["outside/production/far", "outside/production/near"];
 const KILL = { kind: "operational", expires_at: undefined, binding: "kill_switch", percentage: 100, tools: ["refund"] };
-const receipt = (execution: any) => ({ execution, provider_request_id: null, replies: [] });
 const recordOf = (world: MemoryWorld, key = FAR) => world.ledgerFile(`state/${key}.json`);
 const controlsOf = (world: MemoryWorld) => world.ledgerFile("published/outside/production/flags.json").config.controls;
 const edit = ({ provider }: MemoryWorld, percentage: number) =>

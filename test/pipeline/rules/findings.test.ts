@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { expect, test } from "vitest";
 import { create, envelope, pathOf, rollOut, segment, turn } from "../../support/envelopes.ts";
+import { receipt } from "../../support/memory/provider.ts";
 import { AGENT, POLICY, startMemoryWorld, type MemoryWorld } from "../../support/memory/world.ts";
 
 const DAY = 86_400_000;
@@ -53,7 +54,6 @@ const outside =
   };
 const editFar = ({ provider }: MemoryWorld, percentage: number) =>
   provider.set(FAR, { flag: { ...provider.peek(FAR).served.flag!, percentage } });
-const receipt = (execution: string) => ({ execution, provider_request_id: null, replies: [], message: "It said why." });
 
 /** By the statuses and codes of the last run's results, then after a colon what tells the case from others. */
 const CASES: Record<string, Case> = {
@@ -383,31 +383,31 @@ const CASES: Record<string, Case> = {
       )(world)
     ),
   },
-  "failed failed": { act: outside(() => receipt("refused")) },
+  "failed failed": { act: outside(() => receipt("refused", "It said why.")) },
   "stale stale: the provider refused": { act: outside((world, write) => (editFar(world, 7), write())) },
   "no_change: the provider refused": { act: outside((world, write) => (editFar(world, 25), write())) },
-  "unverified unverified": { act: outside(() => receipt("unknown")) },
+  "unverified unverified": { act: outside(() => receipt("unknown", "It said why.")) },
   "unverified unverified: no read-back": {
     act: outside(({ provider }, write) => ((provider.read = () => Promise.reject(new Error("It is down."))), write())),
   },
-  "diverged diverged": { act: outside(() => receipt("accepted")) },
+  "diverged diverged": { act: outside(() => receipt("accepted", "It said why.")) },
   "diverged diverged: a race": { act: outside((world, write) => write().finally(() => editFar(world, 25))) },
   "needs_review on-hold": {
     act: outside(
-      () => receipt("unknown"),
+      () => receipt("unknown", "It said why."),
       () => rollOut(FAR, 5, 30, "101"),
     ),
   },
   "needs_review on-hold: of a prerequisite": {
     act: outside(
-      () => receipt("unknown"),
+      () => receipt("unknown", "It said why."),
       () => create(`${FAR}_top`, { prerequisites: ["far"] }),
     ),
   },
   "applied, failed failed set-half-way, failed failed": {
     policy: rule({ max_changes_per_pull_request: 3 }),
     act: ({ provider }) => (
-      (provider.write = async () => receipt("refused") as any),
+      (provider.write = async () => receipt("refused", "It said why.")),
       [create("x"), create(FAR), create(`${FAR}_too`)]
     ),
   },

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { create, rollOut } from "../../support/envelopes.ts";
+import { receipt } from "../../support/memory/provider.ts";
 import { allowSets, startMemoryWorld } from "../../support/memory/world.ts";
 
 const [FAR, NEAR] = ["outside/production/far", "outside/production/near"];
@@ -24,7 +25,7 @@ test("a write whose outcome cannot be recorded is still reported, and the next r
 
 test("a set that stops half-way names its own members, and no other pull request's", async () => {
   const world = await startMemoryWorld({ policy: allowSets, flags: { [FAR]: {} } });
-  world.provider.write = async () => ({ execution: "refused", provider_request_id: null, replies: [] });
+  world.provider.write = async () => receipt("refused");
   const [other, member] = [create("other"), create("member")];
   world.merge(world.open(other));
 

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { checkPullRequest } from "../../../src/pipeline/check-pull-request.ts";
 import { cardMarkdown } from "../../../src/views/card/card.ts";
 import { envelope, rollOut, turn } from "../../support/envelopes.ts";
+import { receipt } from "../../support/memory/provider.ts";
 import { startMemoryWorld, type MemoryWorld } from "../../support/memory/world.ts";
 
 const KILL = { kind: "operational", expires_at: undefined, binding: "kill_switch", percentage: 100 };
@@ -39,7 +40,7 @@ test("an outside flag is published as closed from a retreat, also an unverified 
   expect(controls()).toMatchObject({ far: { closed: true }, top: { prerequisites: ["far"] } });
   await world.land(rollOut(FAR, 0, 5, world.get(FAR).revision));
   expect(controls().far).not.toHaveProperty("closed");
-  world.provider.write = async () => ({ execution: "unknown", provider_request_id: null, replies: [] });
+  world.provider.write = async () => receipt("unknown");
   expect([(await world.land(retreat())).status, controls().far.closed]).toEqual(["unverified", true]);
 });
 

@@ -2,6 +2,7 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { checkPullRequest } from "../../../src/pipeline/check-pull-request.ts";
 import { create, envelope, rollOut, segment, turn } from "../../support/envelopes.ts";
+import { receipt } from "../../support/memory/provider.ts";
 import { startMemoryWorld } from "../../support/memory/world.ts";
 
 const FAR = "outside/production/far";
@@ -28,7 +29,7 @@ test("whatever a file is called and holds, it gets its entry, and the next chang
 test("a provider's message that ends inside an emoji does not lose the outcome", async () => {
   const world = await startMemoryWorld();
   const message = "No \\ud83d 🚀🚀".slice(0, -1);
-  world.provider.write = async () => ({ execution: "refused", provider_request_id: null, replies: [], message });
+  world.provider.write = async () => receipt("refused", message);
 
   expect((await world.land(create(FAR))).findings[0].message).toMatch(/No \\ud83d 🚀\uFFFD$/);
 });

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { proposeRollback } from "../../../src/pipeline/propose.ts";
 import { create, envelope, keyOf, rollOut, turn } from "../../support/envelopes.ts";
+import { receipt } from "../../support/memory/provider.ts";
 import { startMemoryWorld, type MemoryWorld } from "../../support/memory/world.ts";
 
 const DAY = 86_400_000;
@@ -61,7 +62,7 @@ test("a kill that the provider refused is lifted, although another flag's attemp
   world.provider.write = () => Promise.reject(new Error("The job was cancelled."));
   world.merge(world.open(create(OTHER)));
   await world.apply();
-  world.provider.write = async () => ({ execution: "refused", provider_request_id: null, replies: [] });
+  world.provider.write = async () => receipt("refused");
   world.merge(world.open(turn(KILL, false, "101")));
   await world.apply();
 
@@ -94,7 +95,7 @@ test("an acknowledgement drops the due date of a change that was edited since, a
 test("a temporary change that could not be confirmed is still due once its hold is lifted", async () => {
   const FAR = "outside/production/far";
   const world = await startMemoryWorld({ flags: { [FAR]: {} } });
-  world.provider.write = async () => ({ execution: "unknown", provider_request_id: null, replies: [] });
+  world.provider.write = async () => receipt("unknown");
   const { request_id } = await world.land(rollOut(FAR, 5, 25, "101", temporary));
   await world.land(envelope("acknowledge_state", FAR, { revision: "101" }, {}, { rollback: undefined }));
 

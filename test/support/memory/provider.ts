@@ -4,6 +4,14 @@ import type { Observation, Provider } from "../../../src/pipeline/ports/provider
 export const keyOfTarget = ({ project, environment, name }: Omit<Target, "type">) =>
   `${project}/${environment}/${name}`;
 
+/** What a write gives when the service sent no reply worth keeping. */
+export const receipt = (execution: any, message?: string): Receipt => ({
+  execution,
+  provider_request_id: null,
+  replies: [],
+  ...(message !== undefined && { message }),
+});
+
 /** An outside flag service in memory, for every project and environment. */
 export class MemoryProvider implements Provider {
   /** With `detect_afterwards` a write lands whatever it meets, as in a service with no conditional write. */
