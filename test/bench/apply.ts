@@ -5,7 +5,7 @@ import { looseFiles, type Repository } from "./repositories.ts";
 import type { Setting } from "./setting.ts";
 
 /** Times one `apply` of `count` merged envelopes, which must be one commit, and takes it back. */
-const applying = (repository: Repository, count: number) => async () => {
+export const applying = (repository: Repository, count: number) => async () => {
   await repository.merge(repository.nextChanges(count));
   const ms = await timed(() => repository.flagwright("apply"));
   assert.equal(await repository.git("rev-list", "--count", "refs/tags/ledger..flagwright/ledger"), "1");

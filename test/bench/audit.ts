@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { PACKAGE_ROOT } from "../support/machine.ts";
-import { CLI, duration, execute, faster, race, timed, type Row } from "./race.ts";
+import { applying } from "./apply.ts";
+import { CLI, duration, execute, faster, race, timed, within, type Row } from "./race.ts";
 import type { Setting } from "./setting.ts";
 
 /** The plain way to verify a chain, on the same bytes out of git. It checks no signature and no completeness. */
@@ -34,5 +35,9 @@ export async function million(setting: Setting): Promise<Row[]> {
   });
   const megabytes = (Number(output.trim().split("\n").at(-1)) * 1024) / 1e6;
   const ours = `${duration(ms)}, ${megabytes.toFixed(0)} MB`;
-  return [{ work: "`audit verify`, a million entries", ours, target: "under 150 MB", met: megabytes < 150 }];
+  const [longMs, wideMs] = await race(5, applying(repository, 1), applying(await setting.wide(), 1));
+  return [
+    { work: "`audit verify`, a million entries", ours, target: "under 150 MB", met: megabytes < 150 },
+    within("`apply`, one envelope, 10,000 flags and a million entries", longMs!, ["no history", wideMs!]),
+  ];
 }
