@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { canonicalText } from "../runtime/canonical.ts";
 
 /** Deeper than any envelope or entry that passes its own limit, and far from overflowing the stack. */
@@ -15,7 +15,7 @@ export function canonicalJson(value: unknown): string {
 }
 
 export function sha256(text: string | Uint8Array): string {
-  return createHash("sha256").update(text).digest("hex");
+  return hash("sha256", text);
 }
 
 export function digestOf(value: unknown): string {

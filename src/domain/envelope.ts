@@ -9,7 +9,7 @@ import { place, type Finding, type Problem, type Source } from "./finding.ts";
 import { isForward, OPERATION_NAMES, OPERATIONS } from "./operations/index.ts";
 import type { Part } from "./part.ts";
 import type { Target } from "./served.ts";
-import { REQUEST_ID_PATTERN } from "./target.ts";
+import { REQUEST_ID_PATTERN, sibling } from "./target.ts";
 
 export const MAX_ENVELOPE_BYTES = 1024 * 1024;
 const MAX_FINDINGS = 50;
@@ -91,7 +91,7 @@ function requestFrom(envelope: Envelope, source: Source): Request | Finding[] {
   if (problems.length > 0) return place(source, problems);
   const rollback = envelope.rollback && canonicalPart(envelope.rollback);
   const digest = digestOf({ ...envelope, $schema: undefined, expected, requested, rollback });
-  const target: Target = { ...address, type: envelope.flag ? "flag" : "segment" };
+  const target: Target = sibling(address, envelope.flag ? "flag" : "segment", address.name);
   return { id: envelope.request_id, envelope, digest, target, expected, requested, source };
 }
 

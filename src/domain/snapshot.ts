@@ -89,7 +89,7 @@ export function namedIn(target: Target, part: Part): Target[] {
   for (const rule of part.rules ?? []) add(rule.when);
   add(part.rule?.when);
   for (const name of part.prerequisites ?? []) named.push(sibling(target, "flag", name));
-  return named.length < 2 ? named : distinctTargets(named);
+  return distinctTargets(named);
 }
 
 export function dependenciesOf(target: Target, served: Served): Target[] {

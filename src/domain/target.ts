@@ -21,6 +21,14 @@ export function targetKey(target: Target): string {
   return `${placeKey(target)}/${target.type === "segment" ? `${SEGMENTS}/` : ""}${target.name}`;
 }
 
+export function samePlace(one: Place, other: Place): boolean {
+  return one.project === other.project && one.environment === other.environment;
+}
+
+export function sameTarget(one: Target, other: Target): boolean {
+  return one.name === other.name && one.type === other.type && samePlace(one, other);
+}
+
 export function parseTarget(key: string): Target | undefined {
   const parts = key.split("/");
   const type = parts.length === 4 && parts[2] === SEGMENTS ? "segment" : "flag";
@@ -34,8 +42,8 @@ export function sibling(place: Place, type: Target["type"], name: string): Targe
   return { project: place.project, environment: place.environment, name, type };
 }
 
-export function distinctTargets(targets: Iterable<Target>): Target[] {
-  return [...new Map(Array.from(targets, (target) => [targetKey(target), target])).values()];
+export function distinctTargets(targets: Target[]): Target[] {
+  return targets.length < 2 ? targets : [...new Map(targets.map((target) => [targetKey(target), target])).values()];
 }
 
 /** Wherever an envelope sits, its owners are those of this path. */

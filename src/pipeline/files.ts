@@ -6,8 +6,10 @@ import { loadPolicy, MAX_POLICY_BYTES } from "../domain/policy/load.ts";
 import type { Policy } from "../domain/policy/policy.ts";
 import type { Repository } from "./ports/repository.ts";
 
+const UTF8 = new TextDecoder();
+
 export function textOf(content: FileContent | undefined): string | undefined {
-  return content instanceof Uint8Array ? new TextDecoder().decode(content) : undefined;
+  return content instanceof Uint8Array ? UTF8.decode(content) : undefined;
 }
 
 export async function readTexts(

@@ -32,7 +32,7 @@ export async function learnPeople(
   directory: Directory,
   { policy, proposal, owners }: { policy: Policy; proposal: Proposal; owners: string[] },
 ): Promise<void> {
-  if (proposal.preview || proposal.via === "push" || owners.length === 0) return;
+  if (owners.length === 0) return;
   const rules = all(policy.rules);
   await learnTeams(ports, directory, policy, [...owners, ...rules.flatMap(({ approvers }) => all(approvers))]);
   if (proposal.stage === "closed") return;

@@ -7,7 +7,7 @@ import type { LedgerState } from "../domain/ledger/state.ts";
 import type { Policy } from "../domain/policy/policy.ts";
 import type { Reading, Served, Target } from "../domain/served.ts";
 import { dependenciesOf, servedOf } from "../domain/snapshot.ts";
-import { distinctTargets, isName, placeKey, sibling, targetKey } from "../domain/target.ts";
+import { distinctTargets, isName, placeKey, sameTarget, sibling, targetKey } from "../domain/target.ts";
 import { isoTime } from "../domain/time.ts";
 import { concurrently, orError } from "./concurrently.ts";
 import type { Ports } from "./ports/index.ts";
@@ -125,7 +125,7 @@ export async function readFor(ports: Ports, { policy, state }: Known, requests: 
   );
   const readings = await readMany(ports, policy, listed);
   await concurrently(written, async (target) => {
-    const own = requests.filter((request) => targetKey(request.target) === targetKey(target));
+    const own = requests.filter((request) => sameTarget(request.target, target));
     const prerequisites = own.flatMap(({ requested }) => requested.prerequisites ?? []);
     readings.set(targetKey(target), await orError(() => readLive(ports, policy, target, prerequisites)));
   });

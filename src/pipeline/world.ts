@@ -8,7 +8,7 @@ import { indexId } from "../domain/ledger/reduce.ts";
 import { environmentOf, isOutside, type Policy } from "../domain/policy/policy.ts";
 import type { Target } from "../domain/served.ts";
 import { dependenciesOf, guardedBy, namedIn } from "../domain/snapshot.ts";
-import { distinctTargets, placeKey, targetKey } from "../domain/target.ts";
+import { distinctTargets, samePlace, targetKey } from "../domain/target.ts";
 import { usesInCommit } from "./code-search.ts";
 import type { Ledger } from "./ledger/ledger.ts";
 import { emptyDirectory, learnPeople } from "./people.ts";
@@ -34,7 +34,7 @@ export async function gatherWorld(ports: Ports, view: View, gathering: Gathering
   const { policy, proposals, directory = emptyDirectory(), claims = new Map() } = gathering;
   const { ledger } = view;
   const learn = async (targetsOf: (request: Request) => Target[]) => {
-    for (const proposal of proposals) {
+    for (const proposal of proposals.filter(({ preview, via }) => !preview && via !== "push")) {
       const owners = requestsIn(proposal.submissions).flatMap((request) =>
         targetsOf(request).flatMap((target) => ownersFor(proposal, target, request.id)),
       );
@@ -59,7 +59,7 @@ export async function gatherWorld(ports: Ports, view: View, gathering: Gathering
       outside.flatMap(({ target }) => reachOf(target)),
     );
     await readTwins(ports, setting, outside, { live, preview });
-    await learn(({ target }) => reachOf(target).filter((each) => placeKey(each) !== placeKey(target)));
+    await learn(({ target }) => reachOf(target).filter((each) => !samePlace(each, target)));
   }
 
   const open = proposals

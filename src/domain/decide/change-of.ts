@@ -10,7 +10,7 @@ import { subjectsOf } from "../policy/rules.ts";
 import type { PolicyFile } from "../policy/schema.ts";
 import type { Target } from "../served.ts";
 import { dependenciesOf, guardedBy, sameServed, servedOf, serving, type Snapshot } from "../snapshot.ts";
-import { distinctTargets, targetKey } from "../target.ts";
+import { distinctTargets, sameTarget } from "../target.ts";
 import { reachOf } from "./reach.ts";
 import { undoFor, type Undo } from "./rollback.ts";
 import type { Live } from "./world.ts";
@@ -101,7 +101,7 @@ function absenceProblem(
 ): Problem | undefined {
   const at = [target.type, "name"];
   const occupant = state.occupant(target)?.target;
-  if (occupant !== undefined && targetKey(occupant) !== targetKey(target)) {
+  if (occupant !== undefined && !sameTarget(occupant, target)) {
     const message = `${target.name} differs only by case from ${occupant.name}.`;
     return { code: "name-clash", message, fix: `Write it as ${occupant.name}, or choose another name.`, at };
   }
@@ -135,7 +135,7 @@ function weighed(change: Unweighed, { policy, base, state, live }: Situation): C
     ...guarded,
     ...outside,
     ...dependentsOf(state, served ? [target, ...guarded] : guarded),
-  ]).filter((each) => targetKey(each) !== targetKey(target));
+  ]).filter((each) => !sameTarget(each, target));
   const subjects = [
     ...subjectsOf(policy, target, [before.metadata, after.metadata]),
     ...touched.flatMap((each) => subjectsOf(policy, each, [state.snapshot(each).metadata])),

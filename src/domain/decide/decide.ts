@@ -44,12 +44,13 @@ export function decide(given: World, proposals: readonly Proposal[], scope: Scop
 
 function decideProposal(proposal: Proposal, world: World): Decision[] {
   const trial = world.state.fork();
+  const now = isoTime(world.now);
   const decisions = inOrder(proposal.submissions, world.state).map((submission) => {
     const decision = decideSubmission({ proposal, submission, verdict: "pending", findings: [] }, world, trial);
     const { change } = decision;
     if (decision.verdict === "write" && change !== undefined && proposal.submissions.length > 1) {
       const live = liveFor(world, change);
-      const observed = { ...written(change, trial, live), read_at: live?.readAt ?? isoTime(world.now) };
+      const observed = { ...written(change, trial, live), read_at: live?.readAt ?? now };
       observe(trial, change.request.target, providerOf(world, change.request), observed);
     }
     return decision;

@@ -4,7 +4,7 @@ import { isOpenFlow } from "../ledger/observe.ts";
 import { dependenciesIn, dependentsOf, type LedgerState, type TargetRecord } from "../ledger/state.ts";
 import type { Target } from "../served.ts";
 import { dependenciesOf, guardedBy, sameServed } from "../snapshot.ts";
-import { targetKey } from "../target.ts";
+import { distinctTargets, sameTarget, targetKey } from "../target.ts";
 import type { Live } from "./world.ts";
 
 const MAX_CHAIN = 20;
@@ -32,15 +32,13 @@ export function dependencyProblems(change: Change, state: LedgerState, live: Liv
       },
     ];
   }
-  const isNew = (old: Target[]) => (each: Target) => !old.some((other) => targetKey(other) === targetKey(each));
+  const isNew = (old: Target[]) => (each: Target) => !old.some((other) => sameTarget(other, each));
   const added = dependenciesOf(target, after).filter(isNew(dependenciesOf(target, before)));
   const guarded = guardedBy(target, after.metadata).filter(isNew(guardedBy(target, before.metadata)));
   // An outside provider answers for its own segments and prerequisites.
   const problems: Problem[] = (live === undefined ? [...added, ...guarded] : [])
     .filter(
-      (each) =>
-        targetKey(each) !== targetKey(target) &&
-        (state.snapshot(each).revision === null || state.snapshot(each).archived),
+      (each) => !sameTarget(each, target) && (state.snapshot(each).revision === null || state.snapshot(each).archived),
     )
     .map((each) => ({
       code: `unknown-${each.type}`,
@@ -51,7 +49,7 @@ export function dependencyProblems(change: Change, state: LedgerState, live: Liv
   if (added.length === 0 && isOpenFlow(before) === isOpenFlow(after)) return problems;
 
   const below = dependenciesAfter(change, state);
-  if (below.some((each) => targetKey(each) === targetKey(target))) {
+  if (below.some((each) => sameTarget(each, target))) {
     const message = `${target.name} would depend on itself, through ${listed(
       added.map(({ name }) => name),
       "or",
@@ -78,8 +76,7 @@ export function dependencyProblems(change: Change, state: LedgerState, live: Liv
 
 function depthOf(level: Target[], next: (target: Target) => Target[], depth = 0): number {
   if (level.length === 0 || depth > MAX_CHAIN) return depth;
-  const following = new Map(level.flatMap(next).map((each) => [targetKey(each), each]));
-  return depthOf([...following.values()], next, depth + 1);
+  return depthOf(distinctTargets(level.flatMap(next)), next, depth + 1);
 }
 
 /** The hold that stops this change: on the target itself, or on something that it would widen on top of. */

@@ -9,7 +9,7 @@ import { isOutside } from "../policy/policy.ts";
 import { denials, missingPaperwork, needsOf, selectRules } from "../policy/rules.ts";
 import { allows, SCHEDULER, unknownPlace, type Proposer } from "../policy/scope.ts";
 import { oversteps } from "../policy/steps.ts";
-import { canonicalPath, distinctTargets, placeKey, targetKey } from "../target.ts";
+import { canonicalPath, placeKey, samePlace, targetKey } from "../target.ts";
 import { admit, ownersFor } from "./admission.ts";
 import { changeOf } from "./change-of.ts";
 import { findingsIn, pending, STALE_FIX, withVerdict, type Decision } from "./decision.ts";
@@ -62,8 +62,8 @@ function weigh(
       ...oversteps(selected, change, state.record(target), world.now),
     ],
   }));
-  const elsewhere = change.touched.filter((each) => placeKey(each) !== placeKey(target));
-  const owners = distinctTargets([target, ...elsewhere]).map((each) => ownersFor(proposal, each, id));
+  const elsewhere = change.touched.filter((each) => !samePlace(each, target));
+  const owners = [target, ...elsewhere].map((each) => ownersFor(proposal, each, id));
   const needs = needsOf(rules, change, [...new Map(owners.map((each) => [each.join(), each])).values()]);
   const { acts, lastPushAt, stage } = proposal;
   const evidence = { acts, lastPushAt, author: submission.author, merged: stage === "merged" };

@@ -4,7 +4,7 @@ import { lifecycleProblems, type Setting } from "../policy/lifecycle.ts";
 import { environmentOf } from "../policy/policy.ts";
 import type { Target } from "../served.ts";
 import { sameServed, serving } from "../snapshot.ts";
-import { placeKey, targetKey } from "../target.ts";
+import { samePlace, targetKey } from "../target.ts";
 import type { Decision } from "./decision.ts";
 import type { Live, World } from "./world.ts";
 
@@ -22,7 +22,7 @@ export function reachOf(
 ): Target[] {
   const { dependents = [], siblings = [] } = live ?? {};
   if (everywhere) return [...dependents, ...siblings];
-  return dependents.filter((each) => placeKey(each) === placeKey(request.target));
+  return dependents.filter((each) => samePlace(each, request.target));
 }
 
 /** The same flag in the other live environments, if the change archives it there. */

@@ -10,7 +10,7 @@ import { isProblem, type Operation } from "../operations/operation.ts";
 import type { Part } from "../part.ts";
 import type { Target } from "../served.ts";
 import { serving, type Snapshot } from "../snapshot.ts";
-import { targetKey } from "../target.ts";
+import { sameTarget, targetKey } from "../target.ts";
 
 /** The one way to undo an applied change. */
 export interface Undo {
@@ -79,7 +79,7 @@ export function undoFor(state: LedgerState, request: Request, parentId: string):
     fix: `Write it with flagwright rollback ${parentId}.`,
     at: [key],
   });
-  if (targetKey(undo.target) !== targetKey(request.target)) {
+  if (!sameTarget(undo.target, request.target)) {
     return mismatch(request.target.type, `${parentId} changed ${targetKey(undo.target)}.`);
   }
   if (request.envelope.operation === "rollback_boolean_flag" && undo.undoes !== "set_boolean_flag") {

@@ -4,7 +4,7 @@ import type { LedgerState } from "../ledger/state.ts";
 import { place, wholeFile, type Problem } from "../finding.ts";
 import type { Reading, Receipt, Target } from "../served.ts";
 import { ABSENT, sameServed, serving } from "../snapshot.ts";
-import { targetKey } from "../target.ts";
+import { sameTarget, targetKey } from "../target.ts";
 import { STALE_FIX } from "./decision.ts";
 
 export type TimedReading = Pick<Reading, "revision" | "served"> & { readAt: string };
@@ -17,7 +17,7 @@ export function sightingOf(
   reading: TimedReading,
 ): Sighting | undefined {
   // While a write is under way, a difference may be that write.
-  const writing = state.head.attempts.some((attempt) => targetKey(attempt.target) === targetKey(target));
+  const writing = state.head.attempts.some((attempt) => sameTarget(attempt.target, target));
   return writing ? undefined : differenceFrom(state, target, provider, reading);
 }
 
@@ -28,7 +28,7 @@ export function editBehindRefusal(
   { receipt, readBack }: Aftermath,
 ): Sighting | undefined {
   const { target, provider } = attempt;
-  const alone = state.head.attempts.filter((each) => targetKey(each.target) === targetKey(target)).length === 1;
+  const alone = state.head.attempts.filter((each) => sameTarget(each.target, target)).length === 1;
   if (receipt?.execution !== "refused" || readBack instanceof Error || provider === undefined || !alone)
     return undefined;
   return differenceFrom(state, target, provider.type, readBack);

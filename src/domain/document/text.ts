@@ -7,10 +7,12 @@ export function unreadable(file: string, problem: Omit<Finding, "file" | keyof P
   return { ok: false, findings: [{ ...problem, file, line: at.line, column: at.column }] };
 }
 
+const STRICT_UTF8 = new TextDecoder("utf-8", { fatal: true });
+
 /** Bytes as UTF-8, without a byte order mark. */
 export function decoded(file: string, bytes: Uint8Array): Parsed<string> {
   try {
-    return { ok: true, value: new TextDecoder("utf-8", { fatal: true }).decode(bytes), source: wholeFile(file) };
+    return { ok: true, value: STRICT_UTF8.decode(bytes), source: wholeFile(file) };
   } catch {
     return unreadable(file, { code: "not-utf8", message: "The file is not UTF-8 text.", fix: "Save it as UTF-8." });
   }

@@ -1,6 +1,6 @@
 import type { Target } from "../served.ts";
 import { ABSENT, dependenciesOf, sameServed, type Snapshot } from "../snapshot.ts";
-import { targetKey } from "../target.ts";
+import { sameTarget } from "../target.ts";
 import type { Observed } from "./entry.ts";
 import { dependentsOf, type LedgerState, type TargetRecord } from "./state.ts";
 
@@ -37,8 +37,7 @@ function relink(state: LedgerState, target: Target, before: Snapshot, after: Sna
     const record = state.record(each);
     if (record !== undefined) state.setRecord({ ...record, ...change(record) });
   };
-  const others = ({ dependents = [] }: TargetRecord) =>
-    dependents.filter((each) => targetKey(each) !== targetKey(target));
+  const others = ({ dependents = [] }: TargetRecord) => dependents.filter((each) => !sameTarget(each, target));
   for (const each of dependenciesOf(target, before)) update(each, (record) => ({ dependents: others(record) }));
   for (const each of dependenciesOf(target, after))
     update(each, (record) => ({ dependents: [...others(record), target] }));

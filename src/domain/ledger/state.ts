@@ -2,7 +2,7 @@ import type { Retreat } from "../../runtime/published.ts";
 import type { Move } from "../effect.ts";
 import type { Target } from "../served.ts";
 import { ABSENT, dependenciesOf, type Snapshot } from "../snapshot.ts";
-import { targetKey, type Place } from "../target.ts";
+import { sameTarget, targetKey, type Place } from "../target.ts";
 import type { Entry, Status } from "./entry.ts";
 import { flowsPath, recordPath, requestsPath, segmentPath, segmentStart } from "./layout.ts";
 
@@ -98,7 +98,7 @@ export class LedgerState {
 
   record(target: Target): TargetRecord | undefined {
     const record = this.occupant(target);
-    return record && targetKey(record.target) === targetKey(target) ? record : undefined;
+    return record && sameTarget(record.target, target) ? record : undefined;
   }
 
   snapshot(target: Target): Snapshot {
@@ -157,6 +157,7 @@ export function parseSigned<Content>(text: string): Content {
 
 /** Everything reachable from `starts`, without them, nearest first. */
 function reachable(starts: readonly Target[], next: (target: Target) => readonly Target[]): Target[] {
+  if (starts.every((target) => next(target).length === 0)) return [];
   const found = new Map(starts.map((target) => [targetKey(target), target]));
   const known = found.size;
   for (const target of found.values()) for (const each of next(target)) found.set(targetKey(each), each);

@@ -4,7 +4,7 @@ import { verifiedSeal } from "../../domain/ledger/seal.ts";
 import { parseSigned, type TargetRecord } from "../../domain/ledger/state.ts";
 import type { Target } from "../../domain/served.ts";
 import { ABSENT } from "../../domain/snapshot.ts";
-import { targetKey } from "../../domain/target.ts";
+import { sameTarget } from "../../domain/target.ts";
 import { isoTime } from "../../domain/time.ts";
 import type { Current } from "../../views/flags.ts";
 import { readTexts } from "../files.ts";
@@ -21,7 +21,7 @@ export async function flagAt(ports: Ports, target: Target, atMs: number): Promis
     throw new CannotTell(`The ledger does not go back to ${isoTime(atMs)}. See flagwright audit log --status genesis.`);
   const [text] = await readTexts(ports.repository, commit, [recordPath(target)]);
   const found = text === undefined ? undefined : parseSigned<TargetRecord>(text);
-  const record = found && targetKey(found.target) === targetKey(target) ? found : undefined;
+  const record = found && sameTarget(found.target, target) ? found : undefined;
   const past = { at: isoTime(atMs), seq, provider: record?.provider };
   return { target, snapshot: record?.snapshot ?? ABSENT, readAt: record?.read_at ?? null, hold: record?.hold, past };
 }

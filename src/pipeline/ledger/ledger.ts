@@ -13,7 +13,7 @@ import type { Seal } from "../../domain/ledger/seal.ts";
 import { LedgerState, parseSigned, type Head, type TargetRecord } from "../../domain/ledger/state.ts";
 import type { Target } from "../../domain/served.ts";
 import { dependenciesOf, guardedBy } from "../../domain/snapshot.ts";
-import { targetKey } from "../../domain/target.ts";
+import { distinctTargets, targetKey } from "../../domain/target.ts";
 import { LEDGER_BRANCH, type LedgerKeys } from "../../runtime/published.ts";
 import { readTexts, textOf } from "../files.ts";
 import type { CommitObject, Repository } from "../ports/repository.ts";
@@ -86,8 +86,7 @@ export class Ledger {
       for (const target of level) found.set(targetKey(target), target);
       await this.#load(level.map(recordPath));
       const records = level.flatMap((target) => this.state.record(target) ?? []);
-      const following = new Map(records.flatMap(next).map((target) => [targetKey(target), target]));
-      level = [...following].filter(([key]) => !found.has(key)).map(([, target]) => target);
+      level = distinctTargets(records.flatMap(next)).filter((target) => !found.has(targetKey(target)));
     }
     return [...found.values()];
   }

@@ -10,7 +10,7 @@ import { isExpired } from "../../domain/policy/lifecycle.ts";
 import { environmentOf } from "../../domain/policy/policy.ts";
 import type { Guarantee, Target } from "../../domain/served.ts";
 import { sameServed } from "../../domain/snapshot.ts";
-import { placeKey, sibling, targetKey } from "../../domain/target.ts";
+import { placeKey, samePlace, sibling, targetKey } from "../../domain/target.ts";
 import { momentText } from "../describe.ts";
 import { code, joined, rich, strong, type Block, type Rich } from "../page.ts";
 import { liveConversationsText, samplesText, servedText, whoText } from "./audience.ts";
@@ -34,7 +34,7 @@ export function impactTable(decision: Decision, change: Change, world: World, da
   const risk = riskIn(decision, world);
   const changed = !sameServed(before, after);
   const named = (each: Target) =>
-    code(placeKey(each) === placeKey(target) ? targetKey(each).slice(placeKey(each).length + 1) : targetKey(each));
+    code(samePlace(each, target) ? targetKey(each).slice(placeKey(each).length + 1) : targetKey(each));
   const rows: [string, Rich | false | undefined][] = [
     ["Risk", risk && rich`${strong(risk.level)}: ${risk.reasons.join("; ")}`],
     ["Environment", rich`${code(placeKey(target))}, ${environment?.live ? "live" : "not live"}`],

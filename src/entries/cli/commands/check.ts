@@ -1,4 +1,4 @@
-import { relative, resolve, sep } from "node:path";
+import { join, resolve, sep } from "node:path";
 import { Option, type Command } from "commander";
 import { checkBranch, checkWorkspace } from "../../../pipeline/check-local.ts";
 import { checkPullRequest } from "../../../pipeline/check-pull-request.ts";
@@ -35,12 +35,11 @@ export function addCheck(program: Command, console: Console): void {
       console.run(async (ports) => {
         const { cwd, env } = console.terminal;
         const proposer = proposerIn(ports, env, as);
+        const root = join(ports.clone.git.cwd, sep);
         const fromRoot = (file: string) => {
-          const path = relative(ports.clone.git.cwd, resolve(cwd, file));
-          return (path.startsWith("..") || console.repository !== undefined ? resolve(cwd, file) : path).replaceAll(
-            sep,
-            "/",
-          );
+          const path = resolve(cwd, file);
+          const inside = console.repository === undefined && path.startsWith(root);
+          return (inside ? path.slice(root.length) : path).replaceAll(sep, "/");
         };
         const report = await (pullRequest !== undefined
           ? checkPullRequest(ports, { number: pullRequest, comment: comment === true })
