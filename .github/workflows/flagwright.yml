@@ -1,4 +1,4 @@
-# The workflow that init writes, except that the Action is built here, since no bundle is committed.
+# What init writes, cut down to the built-in provider. The Action is built here, since no bundle is committed.
 name: Flagwright
 
 # pull_request_target is safe here: only the default branch is checked out and built, and a pull request's files are read as data.
@@ -30,6 +30,10 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
+      - uses: actions/setup-node@949feb2413d6458794dcd2491c4babbbce0c15c1 # v7.1.0
+        with:
+          node-version: 26
+          package-manager-cache: false
       - run: npm ci --ignore-scripts && npx --no-install rolldown -c
       - uses: ./
         with:
@@ -51,6 +55,10 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
+      - uses: actions/setup-node@949feb2413d6458794dcd2491c4babbbce0c15c1 # v7.1.0
+        with:
+          node-version: 26
+          package-manager-cache: false
       # Until flagwright init has begun a ledger in this copy of the repository, there is nothing to apply to.
       - id: build
         if: hashFiles('policies/ledger-keys.json') != ''

@@ -1,7 +1,7 @@
 import { sameJson } from "../domain/canonical-json.ts";
 import { redact } from "../domain/credentials.ts";
-import type { Prepared, Reading, Served } from "../domain/served.ts";
-import type { Observation, Provider, Wanted } from "../pipeline/ports/provider.ts";
+import type { Prepared, Reading, Served, Wanted } from "../domain/served.ts";
+import type { Observation, Provider } from "../pipeline/ports/provider.ts";
 import { isRecord } from "../runtime/record.ts";
 import { MASK } from "./http/redaction.ts";
 

@@ -2,10 +2,9 @@ import { CannotTell } from "../domain/cannot-tell.ts";
 import { environmentOf, environmentsOf, type Policy } from "../domain/policy/policy.ts";
 import { placeKey, type Place } from "../domain/target.ts";
 import type { Providers } from "../pipeline/ports/index.ts";
-import type { Provider, ProviderSettings } from "../pipeline/ports/provider.ts";
+import type { Access, Provider, ProviderSettings } from "../pipeline/ports/provider.ts";
+import { ensure } from "../runtime/record.ts";
 import { withMasking } from "./masking.ts";
-
-type Access = "read" | "write";
 
 const FACTORIES = {
   unleash: async (settings: ProviderSettings) =>
@@ -54,10 +53,7 @@ export function outsideProviders(env: NodeJS.ProcessEnv): Providers {
   };
   return {
     async at(policy, place) {
-      const key = `${policy.digest} ${placeKey(place)}`;
-      const provider = made.get(key) ?? make(policy, place);
-      made.set(key, provider);
-      return provider;
+      return ensure(made, `${policy.digest} ${placeKey(place)}`, () => make(policy, place));
     },
     missingCredential(policy, place) {
       const { token, variable } = credential(policy, place, "read");

@@ -18,6 +18,14 @@ export interface Acts {
   lastPushAt?: string;
 }
 
+/** Stands for the author in a check on the proposer's machine, which then passes what any proposer may ask. */
+export const UNKNOWN_AUTHOR = "(unknown)";
+
+/** Where only the name can tell a bot. */
+export function personNamed(id = UNKNOWN_AUTHOR): Person {
+  return { id, bot: id.includes("[bot]") };
+}
+
 export function sameId(one: string, other: string): boolean {
   return one.toLowerCase() === other.toLowerCase();
 }

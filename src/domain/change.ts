@@ -2,7 +2,7 @@ import type { Request } from "./envelope.ts";
 import type { ForwardName } from "./operations/index.ts";
 import type { Operation } from "./operations/operation.ts";
 import type { Call, Kind, Target } from "./served.ts";
-import type { Snapshot } from "./snapshot.ts";
+import { sameServed, type Snapshot } from "./snapshot.ts";
 
 /** A flag or segment as policy selects it. One whose kind changes, or is raised by policy, is one subject per kind. */
 export interface Subject {
@@ -42,4 +42,18 @@ export function isRollback(request: Request): boolean {
 
 export function serves(change: Change): boolean {
   return change.operation.changes === "served";
+}
+
+export function widens({ narrows, before, after }: Change): boolean {
+  return !narrows && !sameServed(before, after);
+}
+
+/** A creation has no rollback to fall due, and in a change of metadata `expires_at` is the flag's own date. */
+export function mayBeTemporary(operation: Operation, { revision }: Pick<Snapshot, "revision">): boolean {
+  return operation.changes === "served" && revision !== null;
+}
+
+/** What a request for this change would have to cite now. */
+export function liveSeen({ request, operation, live }: Change): Request["expected"] {
+  return { ...operation.get(live, request), revision: live.revision };
 }

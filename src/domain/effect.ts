@@ -103,13 +103,16 @@ function implies(one: Condition, other: Condition): boolean {
 
 export const EVERYONE = "";
 
-/** The percentage for each audience: a rule's id, or `EVERYONE` for whoever no narrower rule catches. */
-export function sharesOf(flag: Flag | undefined): Map<string, number> {
+/** The rules that someone can reach. The last has the id `EVERYONE`, and is for whoever no narrower one catches. */
+export function slicesOf(flag: Flag | undefined): Rule[] {
   const rules = flag?.rules ?? [];
   const catchAll = rules.findIndex((rule) => rule.when.length === 0);
-  const reachable = catchAll < 0 ? rules : rules.slice(0, catchAll);
-  const shares = new Map(reachable.map((rule) => [rule.id, rule.percentage]));
-  return shares.set(EVERYONE, rules[catchAll]?.percentage ?? flag?.percentage ?? 0);
+  const last = { when: [], percentage: flag?.percentage ?? 0, ...rules[catchAll], id: EVERYONE };
+  return [...(catchAll < 0 ? rules : rules.slice(0, catchAll)), last];
+}
+
+function sharesOf(flag: Flag | undefined): Map<string, number> {
+  return new Map(slicesOf(flag).map(({ id, percentage }) => [id, percentage]));
 }
 
 export interface Move {

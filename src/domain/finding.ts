@@ -52,6 +52,11 @@ export function listed(items: readonly string[], joiner: "and" | "or"): string {
   return items.length < 2 ? items.join("") : `${items.slice(0, -1).join(", ")} ${joiner} ${items.at(-1)}`;
 }
 
+/** For a list in a message. Past `limit`, the last item counts the rest. */
+export function firstOf(items: readonly string[], limit: number): readonly string[] {
+  return items.length > limit ? [...items.slice(0, limit), `${items.length - limit} more`] : items;
+}
+
 export function counted(count: number, noun: string, plural = `${noun}s`): string {
   return `${count} ${count === 1 ? noun : plural}`;
 }

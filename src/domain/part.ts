@@ -12,7 +12,7 @@ import {
 import type { Json, Scalar } from "../runtime/flag.ts";
 import { VERSION_PATTERN } from "../runtime/version.ts";
 import { closed, listOf, Moment, Name, nullable, oneOf, Percentage, tagged, text } from "./document/schema-parts.ts";
-import { KINDS } from "./served.ts";
+import { BINDINGS, KINDS, RETREAT_MANNERS } from "./served.ts";
 
 const attribute = text("the name of a key in the conversation's context", 200);
 const ScalarValue = Unsafe<Scalar>({
@@ -64,7 +64,7 @@ export const METADATA_FIELDS = {
   tags: listOf(text("a tag", 100), 100),
   writes_data: BooleanType(),
   flow: BooleanType(),
-  binding: oneOf(["frozen", "dynamic", "kill_switch"]),
+  binding: oneOf(BINDINGS),
   tools: listOf(text("a tool's name", 200), 500),
   guards: listOf(Name, 500),
 };
@@ -100,7 +100,7 @@ export const FIELDS = {
   match: oneOf(["all", "any"]),
   conditions: Conditions,
   archived: BooleanType(),
-  live_conversations: oneOf(["let_finish", "safe_point", "immediate"]),
+  live_conversations: oneOf(RETREAT_MANNERS),
   ...NULLABLE_METADATA_FIELDS,
 };
 

@@ -5,7 +5,7 @@ export const SAMPLES_PATH = "policies/sample-contexts.jsonl";
 /** GitHub uses the first that exists. */
 export const CODEOWNERS_PATHS = [".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"];
 
-/** Everything under `changes/` but notes and dot-files, so that a misnamed envelope is refused rather than ignored. */
+/** All of `changes/` but notes and dot-files that are not JSON, so that a misnamed envelope is refused, not ignored. */
 export function isEnvelopePath(path: string): boolean {
   return path.startsWith("changes/") && (/\.json$/i.test(path) || !/\.md$|\/\.[^/]*$/i.test(path));
 }

@@ -1,6 +1,6 @@
 import type { Condition, Flag, Segment } from "../runtime/flag.ts";
 import { sameJson } from "./canonical-json.ts";
-import { serves, type Change } from "./change.ts";
+import { serves, widens, type Change } from "./change.ts";
 import { endOfRollout } from "./effect.ts";
 import { counted, listed } from "./finding.ts";
 import { environmentOf } from "./policy/policy.ts";
@@ -31,9 +31,9 @@ export interface Opening {
 
 /** From the real diff and the policy, never from the proposer's words. */
 export function riskOf(change: Change, rules: readonly Selected[], policy: PolicyFile): Risk {
-  const { before, after, subjects, touched, narrows } = change;
+  const { before, after, subjects, touched } = change;
   const openings = openingsOf(change);
-  const widens = serves(change) && !narrows && !sameServed(before, after);
+  const widening = widens(change);
   const marked = rules.filter(({ rule }) => rule.high_risk);
   const tags = [...new Set(marked.flatMap((each) => each.subjects.flatMap((subject) => subject.tags)))];
   const reached = (flag: Flag | undefined) => flag !== undefined && endOfRollout(flag) === 100;
@@ -41,8 +41,8 @@ export function riskOf(change: Change, rules: readonly Selected[], policy: Polic
     ...(subjects.some(({ kind }) => kind === "permission") ? ["it changes a permission flag"] : []),
     ...(marked.length > 0 ? [tags.length > 0 ? `tagged ${listed(tags, "and")}` : "policy marks it so"] : []),
     ...(openings.length > 0 ? ["it drops a limit on who is served"] : []),
-    ...(widens && before.flag && !reached(before.flag) && reached(after.flag) ? ["it reaches 100%"] : []),
-    ...(widens && after.metadata?.writes_data ? ["the flag guards writes"] : []),
+    ...(widening && before.flag && !reached(before.flag) && reached(after.flag) ? ["it reaches 100%"] : []),
+    ...(widening && after.metadata?.writes_data ? ["the flag guards writes"] : []),
     ...(killedBy(before).some((name) => !killedBy(after).includes(name)) ? ["it lifts a kill"] : []),
     ...(change.effects.length > 0 ? ["the provider adds a side effect"] : []),
   ];
@@ -58,7 +58,7 @@ export function riskOf(change: Change, rules: readonly Selected[], policy: Polic
   const kills =
     (isKilled(after) && !isKilled(before)) || killedBy(after).some((name) => !killedBy(before).includes(name));
   const medium = [
-    ...(widens ? ["it changes what live traffic is served"] : []),
+    ...(widening ? ["it changes what live traffic is served"] : []),
     ...(kills && !serves(change) ? ["it puts a kill in force"] : []),
     ...(before.metadata?.expires_at && !after.metadata?.expires_at ? ["it makes the flag permanent"] : []),
     ...others,

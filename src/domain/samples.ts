@@ -1,5 +1,6 @@
 import { evaluate, type FlagSet } from "../runtime/evaluate.ts";
 import type { Context } from "../runtime/flag.ts";
+import { isRecord } from "../runtime/record.ts";
 import { sameJson } from "./canonical-json.ts";
 import type { Change } from "./change.ts";
 import { controlOf } from "./ledger/publish.ts";
@@ -41,7 +42,7 @@ export function parseSamples(text: string): Sample[] | Error {
 function objectIn(line: string): Context | undefined {
   try {
     const value: unknown = JSON.parse(line);
-    return typeof value === "object" && value !== null && !Array.isArray(value) ? { ...value } : undefined;
+    return isRecord(value) ? value : undefined;
   } catch {
     return undefined;
   }

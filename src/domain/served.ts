@@ -19,6 +19,8 @@ export interface Served {
 
 export const KINDS = ["release", "experiment", "operational", "permission"] as const;
 export type Kind = (typeof KINDS)[number];
+export const BINDINGS = ["frozen", "dynamic", "kill_switch"] as const;
+export const RETREAT_MANNERS = ["let_finish", "safe_point", "immediate"] as const;
 
 /** What an outside provider said about a target. */
 export interface Reading {
@@ -46,6 +48,16 @@ export interface Call {
 
 /** Why a state is wanted, where that changes how a provider reaches it. */
 export type Purpose = "rollback" | "retreat";
+
+export interface Wanted {
+  served: Served;
+  /** For the provider's own history, where it takes a comment. */
+  requestId: string;
+  /** Used when a flag is created. */
+  kind?: Kind;
+  /** A rollback restores what the service held, and so takes no defaults. A retreat may settle for switching off. */
+  purpose?: Purpose;
+}
 
 /** How a provider would carry out a change, or why it cannot. */
 export type Prepared =

@@ -1,5 +1,6 @@
+import { HOUR_MS } from "../runtime/time.ts";
+
 export const MINUTE_MS = 60_000;
-export const HOUR_MS = 60 * MINUTE_MS;
 export const DAY_MS = 24 * HOUR_MS;
 
 export const MONTHS = "January February March April May June July August September October November December".split(

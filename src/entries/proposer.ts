@@ -1,4 +1,5 @@
 import { CannotTell } from "../domain/cannot-tell.ts";
+import { LOCAL_AGENT } from "../domain/policy/scope.ts";
 import type { Delivery } from "../pipeline/propose.ts";
 import type { Wired } from "./wiring.ts";
 
@@ -16,7 +17,7 @@ export function proposerIn(ports: Wired, env: NodeJS.ProcessEnv, given?: string)
 
 /** Whoever runs the command, as git knows them. */
 export function authorIn({ clone }: Wired): { name: string; email: string } {
-  const { name = "Flagwright", email = "agent@flagwright.invalid" } = clone.user;
+  const { name = "Flagwright", email = LOCAL_AGENT } = clone.user;
   return { name, email };
 }
 

@@ -7,7 +7,7 @@ import { remoteTransport, type RemoteOptions } from "../adapters/git/remote-tran
 import { GitRepository } from "../adapters/git/repository.ts";
 import { localTransport } from "../adapters/git/transport.ts";
 import { gitWorkspace } from "../adapters/git/workspace.ts";
-import { gitHubAddress, requireGitHubToken } from "../adapters/github/address.ts";
+import { gitHubAddress, isRepositoryName, requireGitHubToken } from "../adapters/github/address.ts";
 import { outsideProviders } from "../adapters/providers.ts";
 import { CannotTell } from "../domain/cannot-tell.ts";
 import { signerFrom } from "../domain/ledger/keys.ts";
@@ -45,7 +45,7 @@ export function secretsIn(env: NodeJS.ProcessEnv): string[] {
 }
 
 /** Joins the adapters to the pipeline. Call `close` when done. */
-export async function wire(host: Host, location: Location = {}): Promise<Wired> {
+async function wire(host: Host, location: Location): Promise<Wired> {
   const { cwd, env, clock } = host;
   const given = location.repository ?? (env["FLAGWRIGHT_REPOSITORY"] || undefined);
   const scratch =
@@ -113,7 +113,7 @@ function scratchOf(
   defaultBranch: string | undefined,
 ): ReturnType<typeof scratchClone> {
   const server = env["GITHUB_SERVER_URL"] || "https://github.com";
-  const url = /^[\w-]+\/[\w.-]+$/.test(repository) ? `${server}/${repository}.git` : repository;
+  const url = isRepositoryName(repository) ? `${server}/${repository}.git` : repository;
   if (!url.includes(":") || url.startsWith("-"))
     throw new CannotTell(`${repository} is not a folder, a URL or owner/name.`);
   const token = url.startsWith(`${server}/`) ? env["GH_TOKEN"] || env["GITHUB_TOKEN"] : undefined;

@@ -1,10 +1,10 @@
+import { personNamed } from "../domain/act.ts";
 import { bareName } from "../domain/approval/directory.ts";
 import { CannotTell } from "../domain/cannot-tell.ts";
 import { listed } from "../domain/finding.ts";
 import { OPERATION_NAMES, type OperationName } from "../domain/operations/index.ts";
 import { all, type Policy } from "../domain/policy/policy.ts";
 import { covers, everyProposer, grantsOf, proposersFor, revokedAs } from "../domain/policy/scope.ts";
-import { personOf } from "./check-local.ts";
 import type { Ports } from "./ports/index.ts";
 import { lastPolicyOf, survey } from "./survey.ts";
 
@@ -24,7 +24,7 @@ export async function abilitiesOf(ports: Ports, given: string | undefined): Prom
   const proposers =
     listedAs.length > 0 || identity === undefined
       ? listedAs
-      : proposersFor(policy, identity, { isOwner: !personOf(identity).bot });
+      : proposersFor(policy, identity, { isOwner: !personNamed(identity).bot });
   const names = proposers.map(({ name }) => name);
   if (revokedAs(policy, "proposers", [identity, ...names]) !== undefined) return { identity, grants: new Map() };
   const grants = OPERATION_NAMES.map((operation): [OperationName, string[]] => {

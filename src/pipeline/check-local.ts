@@ -1,6 +1,5 @@
-import type { Person } from "../domain/act.ts";
+import { personNamed } from "../domain/act.ts";
 import { CannotTell } from "../domain/cannot-tell.ts";
-import { UNKNOWN_AUTHOR } from "../domain/decide/admission.ts";
 import type { Proposal, Submission } from "../domain/decide/world.ts";
 import { MAX_ENVELOPE_BYTES, readEnvelope } from "../domain/envelope.ts";
 import { isEnvelopePath, KEYS_PATH, POLICY_PATHS } from "../domain/paths.ts";
@@ -12,10 +11,6 @@ import type { FileChange } from "./ports/repository.ts";
 import type { Workspace } from "./ports/workspace.ts";
 import { guardedIn, netChangeOf, submissionsIn } from "./submissions.ts";
 import { survey, type View } from "./survey.ts";
-
-export function personOf(id: string | undefined): Person {
-  return { id: id ?? UNKNOWN_AUTHOR, bot: id?.includes("[bot]") ?? false };
-}
 
 /** Judges submissions that are in no pull request yet. */
 export async function preview(
@@ -49,7 +44,7 @@ export async function checkWorkspace(
   const changes = files.length > 0 ? named : await workspace.changes(view.main);
   const isEnvelope = (path: string) =>
     files.length > 0 ? ![...POLICY_PATHS, KEYS_PATH].includes(path) : isEnvelopePath(path);
-  const author = personOf(proposer);
+  const author = personNamed(proposer);
   const submissions = await submissionsIn(
     ports,
     changes.filter(({ change }) => change === "deleted"),
@@ -83,7 +78,7 @@ export async function checkBranch(
     ports.forgeName === "git"
       ? await repository.authorsBehind({ ...commit, parents: [view.main, commit.id] }, "changes")
       : undefined;
-  const submissions = await submissionsIn(ports, changes, (path) => personOf(authors?.get(path) ?? proposer));
+  const submissions = await submissionsIn(ports, changes, (path) => personNamed(authors?.get(path) ?? proposer));
   const policyChange = await checkPolicyChange(ports, view.main, {
     changes,
     read: (paths) => readFirst(repository, commit.id, paths, MAX_ENVELOPE_BYTES),

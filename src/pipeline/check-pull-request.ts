@@ -17,7 +17,7 @@ import { awaitsReading } from "./readings.ts";
 import { envelopeChanges, netChangeOf, proposalOf, requestsIn } from "./submissions.ts";
 import { lastPolicyOf, survey, type View } from "./survey.ts";
 
-export async function pullRequestsOf(ports: Ports): Promise<PullRequests> {
+async function pullRequestsOf(ports: Ports): Promise<PullRequests> {
   const { pullRequests } = await ports.forge();
   if (pullRequests === undefined) throw new CannotTell("Plain git has no pull requests.");
   return pullRequests;

@@ -1,3 +1,5 @@
+import { asError } from "../runtime/error.ts";
+
 /** Far below what GitHub and the providers allow at once. */
 const AT_ONCE = 8;
 
@@ -6,7 +8,8 @@ export async function concurrently<Item, Result>(
   work: (item: Item) => Promise<Result>,
 ): Promise<Result[]> {
   const results: Result[] = [];
-  const queue = items.entries();
+  // Unlike an array's own iterator, this one closes when a worker fails, so that the others stop too.
+  const queue = items.entries().drop(0);
   const worker = async () => {
     for (const [index, item] of queue) results[index] = await work(item);
   };
@@ -19,6 +22,6 @@ export async function orError<Result>(work: () => Promise<Result>): Promise<Resu
   try {
     return await work();
   } catch (error) {
-    return error instanceof Error ? error : new Error(String(error));
+    return asError(error);
   }
 }

@@ -5,7 +5,7 @@ import { counted } from "../domain/finding.ts";
 import type { Entry } from "../domain/ledger/entry.ts";
 import { append } from "../domain/ledger/reduce.ts";
 import type { LedgerState, TargetRecord } from "../domain/ledger/state.ts";
-import { environmentOf, environmentsOf, isOutside } from "../domain/policy/policy.ts";
+import { environmentsOf, isOutside, providerOf } from "../domain/policy/policy.ts";
 import type { Target } from "../domain/served.ts";
 import { sameServed } from "../domain/snapshot.ts";
 import { distinctTargets, placeKey, targetKey } from "../domain/target.ts";
@@ -91,7 +91,7 @@ async function compare(ports: Ports, view: View, taken: Taken): Promise<Step<Omi
   for (const { target, reading } of seen) {
     if (reading instanceof Error) errors.add(reading.message);
     if (reading === undefined || reading instanceof Error || isBeingWritten(draft, target)) continue;
-    const provider = environmentOf(policy, target)?.provider.type ?? "";
+    const provider = providerOf(policy, target);
     const sighting = sightingOf(draft, target, provider, datedAfter(draft, target, reading));
     if (sighting) append(draft, sighting, isoTime(ports.clock()));
   }

@@ -1,7 +1,8 @@
+import { CannotTell } from "../domain/cannot-tell.ts";
 import { sha256 } from "../domain/canonical-json.ts";
 import { undoOf } from "../domain/decide/rollback.ts";
 import { draftRollback } from "../domain/draft.ts";
-import { DUE_STATES, duesOf, fails, type Due } from "../domain/expiry.ts";
+import { duesOf, fails, mostUrgentFirst, type Due } from "../domain/expiry.ts";
 import { counted } from "../domain/finding.ts";
 import { isProblem } from "../domain/operations/operation.ts";
 import type { Policy } from "../domain/policy/policy.ts";
@@ -39,6 +40,8 @@ export async function checkExpiry(
   ports: Ports,
   { patterns, atMs = ports.clock(), workspace, remind }: ExpiryOptions,
 ): Promise<ExpiryReport> {
+  if (remind && patterns.length > 0)
+    throw new CannotTell("A reminder and a choice of flags do not go together: the issue would lose the other flags.");
   const view = await survey(ports);
   const policy = policyOf(view);
   const candidates = (await recordsMatching(view, patterns)).flatMap((record) => duesOf(record, policy, atMs));
@@ -55,7 +58,7 @@ export async function checkExpiry(
   const dues = candidates
     .map((due) => ({ ...due, uses: due.request_id === undefined ? (uses?.get(due.name) ?? []) : [] }))
     .filter((due) => due.state !== "archived_in_use" || due.uses.length > 0)
-    .sort((one, other) => DUE_STATES.indexOf(one.state) - DUE_STATES.indexOf(other.state));
+    .sort(mostUrgentFirst);
   const report: ExpiryReport = { ok: !dues.some(fails), dues, opened: [], errors: [] };
   if (!remind) return report;
 

@@ -3,6 +3,7 @@ import { flagdPath } from "../domain/ledger/layout.ts";
 import { placeKey, type Place } from "../domain/target.ts";
 import { publishedPath } from "../runtime/published.ts";
 import { commitAt } from "./audit/past.ts";
+import { auditView } from "./audit/tips.ts";
 import { readTexts } from "./files.ts";
 import type { Ports } from "./ports/index.ts";
 import { survey } from "./survey.ts";
@@ -13,7 +14,7 @@ export async function exportFlags(
   place: Place,
   { format, seq }: { format: "flagwright" | "flagd"; seq?: number },
 ): Promise<string> {
-  const { ledger } = await survey(ports);
+  const { ledger } = await (seq === undefined ? survey(ports) : auditView(ports));
   const path = format === "flagd" ? flagdPath(place) : publishedPath(place.project, place.environment);
   const commit = seq === undefined ? ledger.at.commit : await commitAt(ports, ledger, seq);
   const [text] = commit === null ? [] : await readTexts(ports.repository, commit, [path]);

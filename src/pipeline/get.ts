@@ -2,11 +2,11 @@ import { CannotTell } from "../domain/cannot-tell.ts";
 import { choose } from "../domain/document/conform.ts";
 import { shown, type Shown } from "../domain/ledger/result.ts";
 import type { TargetRecord } from "../domain/ledger/state.ts";
-import { isOutside, matchesTarget, type Policy } from "../domain/policy/policy.ts";
+import { environmentsOf, isOutside, matchesTarget, type Policy } from "../domain/policy/policy.ts";
 import { unknownPlace } from "../domain/policy/scope.ts";
 import type { Target } from "../domain/served.ts";
 import { serving } from "../domain/snapshot.ts";
-import { isName, targetKey } from "../domain/target.ts";
+import { isName, placeKey, targetKey, type Place } from "../domain/target.ts";
 import type { Current } from "../views/flags.ts";
 import type { Ports } from "./ports/index.ts";
 import { readLive } from "./readings.ts";
@@ -79,16 +79,11 @@ export async function recordsMatching({ ledger, policy }: View, patterns: readon
 /** A mistyped place would select nothing, and `expiry` would then pass. */
 function assertPlace(policy: Policy, pattern: string): void {
   const places = pattern.split("/").slice(0, 2);
-  const selects = (project: string, environment: string) =>
+  const selects = ({ project, environment }: Place) =>
     matchesTarget(`${places.join("/")}/*`, { type: "flag", project, environment, name: "any" });
-  const known = Object.entries(policy.projects).flatMap(([project, { environments }]) =>
-    Object.keys(environments).map((environment) => [project, environment] as const),
-  );
-  if (known.some((place) => selects(...place))) return;
-  const fix = choose(
-    places.join("/"),
-    known.map((place) => place.join("/")),
-  );
+  const known = environmentsOf(policy);
+  if (known.some(selects)) return;
+  const fix = choose(places.join("/"), known.map(placeKey));
   throw new CannotTell(
     `The policy has no environment ${places.join("/")}. ${fix} A flag's name comes third, as in '*/*/name'.`,
   );

@@ -77,6 +77,7 @@ export async function importFlags(
       drafts.push({ target, envelope });
     }
   }
-  if (drafts.length === 0) return { status: "no_change", files: [], findings: [], skipped };
-  return { ...(await deliver(ports, view, drafts, delivery)), skipped };
+  const [first, ...others] = drafts;
+  if (first === undefined) return { status: "no_change", files: [], findings: [], skipped };
+  return { ...(await deliver(ports, view, [first, ...others], delivery)), skipped };
 }

@@ -1,6 +1,7 @@
 import { ulid } from "ulid";
+import { personNamed } from "../domain/act.ts";
 import { CannotTell } from "../domain/cannot-tell.ts";
-import { isRollback } from "../domain/change.ts";
+import { isRollback, mayBeTemporary } from "../domain/change.ts";
 import { finalOutcome, undoOf } from "../domain/decide/rollback.ts";
 import type { Submission } from "../domain/decide/world.ts";
 import {
@@ -15,6 +16,7 @@ import {
 import type { Envelope } from "../domain/envelope-schema.ts";
 import { isRequestId, MAX_ENVELOPE_BYTES, readEnvelope } from "../domain/envelope.ts";
 import { counted, place, wholeFile, type Finding, type Problem } from "../domain/finding.ts";
+import { OPERATIONS } from "../domain/operations/index.ts";
 import { isProblem } from "../domain/operations/operation.ts";
 import { isEnvelopePath } from "../domain/paths.ts";
 import { unknownPlace } from "../domain/policy/scope.ts";
@@ -22,7 +24,7 @@ import type { Target } from "../domain/served.ts";
 import { canonicalPath, targetKey } from "../domain/target.ts";
 import { deadlineMs } from "../domain/time.ts";
 import type { CardData } from "../views/card/data.ts";
-import { personOf, preview } from "./check-local.ts";
+import { preview } from "./check-local.ts";
 import { currentState } from "./get.ts";
 import type { Ports } from "./ports/index.ts";
 import type { NewCommit } from "./ports/repository.ts";
@@ -81,6 +83,10 @@ export async function propose(
     throw new CannotTell(`The rollback's time, ${claims.rollbackAt}, has passed. Use one in the future.`);
   // A call that is sent again must cite the state that it cited then, or it would not be the same request.
   const envelope = draftEnvelope(requestId, wish, first?.before ?? first?.observed ?? snapshot, claims);
+  if (first === undefined && claims.rollbackAt && !mayBeTemporary(OPERATIONS[wish.operation], envelope.expected))
+    throw new CannotTell(
+      "Only a change to what an existing flag or segment serves can be temporary. Leave out the rollback's time.",
+    );
   return deliver(ports, view, [{ target: wish.target, envelope }], delivery);
 }
 
@@ -106,7 +112,7 @@ function refused(subject: string, problem: Problem): Proposed {
 export async function deliver(
   ports: Ports,
   view: View,
-  drafts: Drafted[],
+  drafts: [Drafted, ...Drafted[]],
   { proposer, to, branch }: Delivery,
 ): Promise<Proposed> {
   const files = drafts.map(({ target, envelope }) => ({
@@ -119,7 +125,7 @@ export async function deliver(
       path,
       blob: "",
       change: "added",
-      author: personOf(proposer),
+      author: personNamed(proposer),
       read: readEnvelope(path, new TextEncoder().encode(text), ports.secrets),
     };
   });
@@ -144,9 +150,7 @@ export async function deliver(
     return { ...known, status: "proposed" };
   }
 
-  const [first] = drafts;
-  if (first === undefined) return { ...known, status: "no_change" };
-  const { target, envelope } = first;
+  const [{ target, envelope }] = drafts;
   const title =
     drafts.length === 1
       ? `${envelope.operation} on ${targetKey(target)}`

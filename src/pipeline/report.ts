@@ -1,4 +1,4 @@
-import { DUE_STATES, duesOf } from "../domain/expiry.ts";
+import { duesOf, mostUrgentFirst } from "../domain/expiry.ts";
 import { Activity, type Step, type Tally } from "../domain/ledger/activity.ts";
 import type { TargetRecord } from "../domain/ledger/state.ts";
 import { environmentsOf, matchesTarget, type Policy } from "../domain/policy/policy.ts";
@@ -41,9 +41,7 @@ export async function gatherReport(
     patterns,
     ledger: { seq: ledger.at.seal.seq, hash: ledger.at.seal.hash, unsigned_commits: ledger.at.foreign.length },
     environments: byEnvironment(policy, records, { withEmpty: patterns.length === 0 }),
-    dues: records
-      .flatMap((record) => duesOf(record, policy, readAtMs))
-      .sort((one, other) => DUE_STATES.indexOf(one.state) - DUE_STATES.indexOf(other.state)),
+    dues: records.flatMap((record) => duesOf(record, policy, readAtMs)).sort(mostUrgentFirst),
     rollouts: [...activity.steps]
       .filter(([flag, steps]) => steps.length > 1 || (standing.has(flag) && steps.some(isPartial)))
       .map(([flag, steps]) => ({ flag, steps }))

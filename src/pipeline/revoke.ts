@@ -13,6 +13,7 @@ import { closingComment, revocationBody, revocationTitle, type Revocation } from
 import { concurrently, orError } from "./concurrently.ts";
 import { codeownersAt, readTexts } from "./files.ts";
 import { byKnownProposers } from "./known-proposers.ts";
+import { emptyDirectory } from "./people.ts";
 import type { PullRequest, PullRequests } from "./ports/forge.ts";
 import type { Ports } from "./ports/index.ts";
 import type { NewCommit } from "./ports/repository.ts";
@@ -79,7 +80,7 @@ async function closeAll(
     main,
     policy,
     codeowners: await codeownersAt(ports.repository, main),
-    directory: { teams: new Map(), eligible: new Map() },
+    directory: emptyDirectory(),
   };
   const byContent = revoked.sessions.length + revoked.requests.length > 0;
   const known = new Set(byContent ? await byKnownProposers(ports, open, around) : []);

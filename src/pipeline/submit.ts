@@ -1,8 +1,8 @@
+import { personNamed } from "../domain/act.ts";
 import { CannotTell } from "../domain/cannot-tell.ts";
 import { fingerprintOf } from "../domain/draft.ts";
 import type { Request } from "../domain/envelope.ts";
 import { revocations } from "../domain/policy/scope.ts";
-import { personOf } from "./check-local.ts";
 import { orError } from "./concurrently.ts";
 import type { PullRequest, PullRequests } from "./ports/forge.ts";
 import type { Ports } from "./ports/index.ts";
@@ -86,7 +86,7 @@ async function stillWaiting(ports: Ports, { main, ledger, policy }: View, head: 
     unmerged.length > 0
       ? [unmerged]
       : await repository.diffs([{ base: (await repository.commit(head))?.parents[0] ?? null, head }]);
-  const requests = requestsIn(await submissionsIn(ports, changes, () => personOf(undefined)));
+  const requests = requestsIn(await submissionsIn(ports, changes, () => personNamed(undefined)));
   await ledger.loadRequests(requests.map(({ id }) => id));
   const latest = requests.flatMap(({ id }) => ledger.state.request(id)?.latest ?? []);
   await ledger.loadEntries(latest);

@@ -1,10 +1,9 @@
 import type { Directory } from "../domain/approval/directory.ts";
 import { admit, ownersFor } from "../domain/decide/admission.ts";
-import { identityOf } from "../domain/decide/decision.ts";
+import { indexIdOf } from "../domain/decide/identity.ts";
 import { finalOutcome } from "../domain/decide/rollback.ts";
 import type { Proposal, World } from "../domain/decide/world.ts";
 import type { Request } from "../domain/envelope.ts";
-import { indexId } from "../domain/ledger/reduce.ts";
 import { environmentOf, isOutside, type Policy } from "../domain/policy/policy.ts";
 import type { Target } from "../domain/served.ts";
 import { dependenciesOf, guardedBy, namedIn } from "../domain/snapshot.ts";
@@ -77,7 +76,7 @@ async function loadFor(ledger: Ledger, proposals: readonly Proposal[]): Promise<
   const requests = requestsIn(submissions);
   const parents = requests.flatMap(({ envelope }) => envelope.parent_request_id ?? []);
   await Promise.all([
-    ledger.loadRequests([...submissions.map((each) => indexId(identityOf(each).id, each.path)), ...parents]),
+    ledger.loadRequests([...submissions.map(indexIdOf), ...parents]),
     ledger.loadAround(
       requests.flatMap(({ target, requested, expected }) => [
         target,

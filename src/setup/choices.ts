@@ -3,14 +3,13 @@ import { viewerOf } from "../adapters/github/settings.ts";
 import { parseCodeowners } from "../domain/approval/codeowners.ts";
 import { CannotTell } from "../domain/cannot-tell.ts";
 import { listed, quoted } from "../domain/finding.ts";
+import { LOCAL_AGENT } from "../domain/policy/scope.ts";
 import { isName } from "../domain/target.ts";
 import { orError } from "../pipeline/concurrently.ts";
 import type { GitHub, SetupPorts } from "./github.ts";
 import { isOnePerson, type Owners } from "./owners.ts";
 import type { PolicyChoices } from "./templates/policy.ts";
 import { TEAMS_TOKEN } from "./templates/workflow.ts";
-
-export const LOCAL_AGENT = "agent@flagwright.invalid";
 
 export interface InitOptions {
   local?: boolean;

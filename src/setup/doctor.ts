@@ -16,9 +16,10 @@ import { checkSafeguards } from "./checks/safeguards.ts";
 import type { Site } from "./checks/site.ts";
 import { teamListIsCurrent } from "./checks/teams.ts";
 import { scheduleIsAffordable, workflowIsSound } from "./checks/workflow.ts";
-import { ledgerKeyHere, reachGitHub, type GitHub, type SetupPorts } from "./github.ts";
+import { ledgerKeyHere, otherDefaultBranch, reachGitHub, type GitHub, type SetupPorts } from "./github.ts";
 import { digestOf, installedFrom, INSTALLED_PATH, VERSION } from "./installed.ts";
 import { ownersIn, type Owners } from "./owners.ts";
+import { hasSpareKey } from "./spare-keys.ts";
 import { ACTION_FOLDER, WORKFLOW_PATH } from "./templates/workflow.ts";
 
 interface Patient {
@@ -50,13 +51,13 @@ export async function doctor(ports: SetupPorts): Promise<Check[]> {
           );
     }),
   ];
-  if (!loaded.ok || main === null) {
+  if (!loaded.ok) {
     const rest: Check = { name: "all else", result: "could_not_check", detail: "It depends on the policy." };
-    return [{ name: "policy", result: "failed", detail: described(loaded.ok ? [] : loaded.findings) }, ...basics, rest];
+    return [{ name: "policy", result: "failed", detail: described(loaded.findings) }, ...basics, rest];
   }
   const policy = loaded.value;
   assertForge(ports, policy);
-  const patient = { main, policy, keys, owners: ownersIn(codeowners, policy) };
+  const patient = { main: main ?? "", policy, keys, owners: ownersIn(codeowners, policy) };
   const github = await reachGitHub(ports);
   return [
     { name: "policy", ...ok(`${policy.source.file} loads.`) },
@@ -81,8 +82,8 @@ async function keyIsInItsPlace(ports: SetupPorts, { policy, keys }: Patient): Pr
   return { result: "warning", detail: `An agent that works in this clone can read ${listed(copies, "and")}.`, fix };
 }
 
-function hasSpare({ keys }: LedgerKeys): Verdict {
-  if (keys.filter(({ until_seq }) => until_seq === undefined).length > 1) return ok("The ledger lists a second key.");
+function hasSpare(keys: LedgerKeys): Verdict {
+  if (hasSpareKey(keys)) return ok("The ledger lists a second key.");
   const detail =
     "The ledger has one key. If it is lost or leaks, applications get no change until they ship with a new one.";
   return { result: "warning", detail, fix: "Run flagwright recover --add-key." };
@@ -103,14 +104,8 @@ async function gitHubChecks(ports: SetupPorts, { address, access }: GitHub, pati
 
   const { client, about } = access;
   if (about.defaultBranch !== repository.defaultBranch) {
-    const detail = `This clone takes ${repository.defaultBranch} for the default branch, and GitHub says ${about.defaultBranch}.`;
-    return [
-      ...files,
-      {
-        name: "GitHub's settings",
-        ...failed(detail, "Change it on GitHub, or run: git remote set-head origin --auto"),
-      },
-    ];
+    const verdict = failed(...otherDefaultBranch(repository.defaultBranch, about.defaultBranch));
+    return [...files, { name: "GitHub's settings", ...verdict }];
   }
   const site: Site = {
     address,

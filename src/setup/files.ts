@@ -3,10 +3,12 @@ import { join } from "node:path";
 import { parseCodeowners, type Codeowners } from "../domain/approval/codeowners.ts";
 import { CannotTell } from "../domain/cannot-tell.ts";
 import { CODEOWNERS_PATHS } from "../domain/paths.ts";
+import { loadPolicy } from "../domain/policy/load.ts";
 import type { Policy } from "../domain/policy/policy.ts";
 import { editorSchemas } from "../domain/schemas.ts";
 import { textOf } from "../pipeline/files.ts";
 import type { Workspace } from "../pipeline/ports/workspace.ts";
+import { described } from "../pipeline/survey.ts";
 import { MAX_FILE_BYTES } from "./installed.ts";
 import { unownedIn } from "./owners.ts";
 import { workflowTokens } from "./provider-tokens.ts";
@@ -75,4 +77,10 @@ export function withOwners(file: TextFile, owners: string[]): TextFile {
   const [cleared] = unownedIn(parsed(result));
   if (cleared === undefined) return result;
   throw new CannotTell(`A line of ${path} with no owner leaves ${cleared} unowned. Give that line an owner.`);
+}
+
+export function policyIn({ path, text }: TextFile): Policy {
+  const policy = loadPolicy(path, new TextEncoder().encode(text));
+  if (!policy.ok) throw new CannotTell(described(policy.findings));
+  return policy.value;
 }

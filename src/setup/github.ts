@@ -38,3 +38,11 @@ export async function ledgerKeyHere({ clone, env }: SetupPorts, { keys }: Ledger
   const current = keys.some((key) => key.id === id && key.until_seq === undefined);
   return { file: keyFileIn(clone.gitDir), value: current ? value : undefined };
 }
+
+/** What is wrong, and its fix. */
+export function otherDefaultBranch(ours: string, theirs: string | undefined): [string, string] {
+  return [
+    `This clone takes ${ours} for the default branch, and GitHub says ${theirs}.`,
+    "Change it on GitHub, or run: git remote set-head origin --auto",
+  ];
+}

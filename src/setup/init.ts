@@ -1,6 +1,5 @@
 import { randomUUID } from "node:crypto";
 import { dirname, join } from "node:path";
-import type { Clone } from "../adapters/git/clone.ts";
 import { keyFileIn, readKeyFile, writeKeyFile } from "../adapters/git/key-file.ts";
 import { GitRepository } from "../adapters/git/repository.ts";
 import { localTransport } from "../adapters/git/transport.ts";
@@ -8,21 +7,20 @@ import { gitWorkspace } from "../adapters/git/workspace.ts";
 import { CannotTell } from "../domain/cannot-tell.ts";
 import { generateKey, signerFrom } from "../domain/ledger/keys.ts";
 import { KEYS_PATH, POLICY_PATH, POLICY_PATHS } from "../domain/paths.ts";
-import { loadPolicy } from "../domain/policy/load.ts";
 import type { Policy } from "../domain/policy/policy.ts";
 import { beginLedger } from "../pipeline/begin-ledger.ts";
 import type { Tips } from "../pipeline/ports/repository.ts";
-import { assertForge, described } from "../pipeline/survey.ts";
+import { assertForge } from "../pipeline/survey.ts";
 import { LEDGER_BRANCH, type LedgerKeys } from "../runtime/published.ts";
 import type { Block } from "../views/page.ts";
-import { chooseOwners, choosePolicy, LOCAL_AGENT, type InitOptions, type Interview } from "./choices.ts";
-import { codeownersFile, firstText, parsed, versionedFiles, withOwners, type TextFile } from "./files.ts";
-import { ledgerKeyHere, reachGitHub, type SetupPorts } from "./github.ts";
+import { chooseOwners, choosePolicy, type InitOptions, type Interview } from "./choices.ts";
+import { codeownersFile, firstText, parsed, policyIn, versionedFiles, withOwners, type TextFile } from "./files.ts";
+import { ledgerKeyHere, otherDefaultBranch, reachGitHub, type SetupPorts } from "./github.ts";
 import { install, readInstalled, type Installation } from "./installed.ts";
 import { filesBlocks, nextSteps } from "./next-steps.ts";
 import { ownersIn, unownedIn, type Owners } from "./owners.ts";
 import { secure, type Secured } from "./secure.ts";
-import { listedKeys } from "./spare-keys.ts";
+import { hasSpareKey, listedKeys } from "./spare-keys.ts";
 import { policyTemplate } from "./templates/policy.ts";
 import { WORKFLOW_PATH } from "./templates/workflow.ts";
 
@@ -46,31 +44,15 @@ interface Written extends Installation {
   keys: LedgerKeys;
 }
 
-/** Records in git's own configuration which kind of repository this is. */
-export async function prepareClone(clone: Clone, { local, owner, agent }: InitOptions): Promise<void> {
-  if (!local) {
-    if (clone.origin !== undefined || clone.agent !== undefined) return;
-    throw new CannotTell(
-      "There is no remote named origin. Add your GitHub repository as origin, or run flagwright init --local.",
-    );
-  }
-  if (owner === undefined && clone.user.email === undefined) {
-    throw new CannotTell(
-      'git does not know who you are, and you are to approve. First run: git config user.email "you@example.com" && git config user.name "Your Name"',
-    );
-  }
-  const policy = await firstText(gitWorkspace(clone.git), POLICY_PATHS);
-  if (policy !== undefined && loaded(policy).forge !== "git")
-    throw new CannotTell(`${policy.path} says forge: github, and plain git never stands in for GitHub.`);
-  const settings = { forge: "git", branch: clone.defaultBranch, agent: agent?.[0] ?? clone.agent ?? LOCAL_AGENT };
-  for (const [name, value] of Object.entries(settings)) await clone.git.run(["config", `flagwright.${name}`, value]);
-}
-
 /** Writes what is missing, upgrades what nobody has edited, and then sees to GitHub's settings. */
 export async function init(ports: SetupPorts, options: InitOptions, session: Session): Promise<InitReport> {
   const { repository, clone, env } = ports;
   const { ask, say, packageRoot } = session;
   const [tips, github] = await Promise.all([repository.sync(), reachGitHub(ports)]);
+  // An empty repository names a default branch that it does not have, and the first push decides.
+  const theirs = github === undefined || github.access instanceof Error ? undefined : github.access.about.defaultBranch;
+  if (theirs !== undefined && theirs !== clone.defaultBranch && (await repository.branchTip(theirs)) !== null)
+    throw new CannotTell(otherDefaultBranch(clone.defaultBranch, theirs).join(" "));
   const interview = { ports, github, options, ask };
   const { policy, owners, keys, ...files } = await writeFiles(interview, { tips, packageRoot });
   say(filesBlocks(files, owners));
@@ -104,7 +86,7 @@ export async function init(ports: SetupPorts, options: InitOptions, session: Ses
     tips,
     uncommitted,
     first: !keysAreLive,
-    hasSpare: keys.keys.length > 1,
+    hasSpare: hasSpareKey(keys),
   });
   return { forge: policy.forge, ...files, settings, next };
 }
@@ -130,7 +112,7 @@ async function writeFiles(
     path: POLICY_PATH,
     text: policyTemplate(await choosePolicy(interview, ownersIn(parsed(codeowners)))),
   };
-  const policy = loaded(policyFile);
+  const policy = policyIn(policyFile);
   assertForge(ports, policy);
   if (options.owner && !unowned.includes("/changes/"))
     ports.progress(`${codeowners.path} already says who approves, so --owner does not change that.`);
@@ -162,12 +144,6 @@ async function writeFiles(
     owners: ownersIn(parsed(codeowners), policy),
     keys,
   };
-}
-
-function loaded({ path, text }: TextFile): Policy {
-  const policy = loadPolicy(path, new TextEncoder().encode(text));
-  if (!policy.ok) throw new CannotTell(described(policy.findings));
-  return policy.value;
 }
 
 /** The ledger starts as a local branch. With GitHub, pushing it is one of the printed steps. */

@@ -6,7 +6,7 @@ import type { PolicyFile } from "../domain/policy/schema.ts";
 import { placeKey } from "../domain/target.ts";
 import { ACTION_FOLDER, WORKFLOW_PATH } from "./templates/workflow.ts";
 
-export const ANY_ENVELOPE = "changes/project/environment/flag/id.json";
+const ANY_ENVELOPE = "changes/project/environment/flag/id.json";
 
 export interface Owners {
   /** Everyone who is named as approving some change, as written. */

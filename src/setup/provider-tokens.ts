@@ -1,7 +1,6 @@
 import { credentialVariables } from "../adapters/providers.ts";
 import { environmentsOf, type Policy } from "../domain/policy/policy.ts";
-
-export type Access = "read" | "write";
+import type { Access } from "../pipeline/ports/provider.ts";
 
 /** For each environment of an outside provider, the variables that may hold its token, the most general last. */
 export function tokenChoices(policy: Policy, access: Access): string[][] {

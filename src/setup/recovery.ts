@@ -10,6 +10,7 @@ import { shellWord } from "../views/escape.ts";
 import { code, rich, strong, type Block } from "../views/page.ts";
 import { resultsBlocks } from "../views/result-comment.ts";
 import { listedKeys, readKey, takeUp } from "./spare-keys.ts";
+import { LEDGER_KEY, WRITE_ENVIRONMENT } from "./templates/workflow.ts";
 
 export interface RecoveryOptions {
   reason: string;
@@ -54,7 +55,7 @@ export async function recoverHere(
   if (file === undefined || key === undefined || report.status !== "recovered") return { ...report, next: [] };
   const retired = await takeUp(clone, key, report.entry.seq - 1);
   const next = [
-    ...(clone.origin ? [`gh secret set FLAGWRIGHT_LEDGER_KEY --env flagwright-write < ${shellWord(file)}`] : []),
+    ...(clone.origin ? [`gh secret set ${LEDGER_KEY} --env ${WRITE_ENVIRONMENT} < ${shellWord(file)}`] : []),
     ...(retired ? [commitKeys("Retire the old ledger key")] : []),
   ];
   return { ...report, next };
@@ -101,5 +102,9 @@ export function recoveryBlocks({ status, entry, results, losses, next }: Recover
       { paragraph: ["Now run this, and get the commit onto the default branch:"] },
       { fence: "sh", lines: next },
     );
+  if (next.some((line) => line.includes("--env")))
+    blocks.push({
+      paragraph: rich`A private repository on the free plan has no environments: leave out ${code(`--env ${WRITE_ENVIRONMENT}`)}.`,
+    });
   return blocks;
 }

@@ -21,6 +21,10 @@ export async function listedKeys({ git }: Clone): Promise<LedgerKeys> {
   return keys.value;
 }
 
+export function hasSpareKey({ keys }: LedgerKeys): boolean {
+  return keys.filter(({ until_seq }) => until_seq === undefined).length > 1;
+}
+
 function list({ git }: Clone, keys: LedgerKeys): Promise<void> {
   return gitWorkspace(git).write(KEYS_PATH, `${JSON.stringify(keys, undefined, 2)}\n`);
 }

@@ -3,16 +3,15 @@ import type { Entry } from "../domain/ledger/entry.ts";
 import { envelopeIn, isOfRequest, requestIdIn, statusIn, type RequestEntry } from "../domain/ledger/search.ts";
 import type { Snapshot } from "../domain/snapshot.ts";
 import { targetKey } from "../domain/target.ts";
-import { flagChanges } from "./card/title.ts";
+import { birthOrRemoval, flagChanges } from "./card/title.ts";
 
 const onOrOff = (value: unknown) => (value ? "on" : "off");
 
 function movedText(before: Snapshot | undefined, after: Snapshot | null): string {
   if (before === undefined || after === null) return "";
-  if (before.archived !== after.archived) return after.archived ? "archive" : "restore from the archive";
-  if (after.flag === undefined) return "";
-  if (before.flag !== undefined) return flagChanges(before.flag, after.flag).join(", ");
-  return `create, ${after.flag.enabled ? `on for ${after.flag.percentage}%` : "switched off"}`;
+  return (
+    birthOrRemoval(before, after) ?? (before.flag && after.flag ? flagChanges(before.flag, after.flag).join(", ") : "")
+  );
 }
 
 /** Where nothing was written there is no state after, so the envelope's own terms tell it. */

@@ -4,11 +4,10 @@ import type { Authorization, Link, Outcome } from "../domain/ledger/entry.ts";
 import { shown } from "../domain/ledger/result.ts";
 import { envelopeIn, requestIdIn, statusIn, type RequestEntry } from "../domain/ledger/search.ts";
 import type { TargetRecord } from "../domain/ledger/state.ts";
-import type { Snapshot } from "../domain/snapshot.ts";
 import { targetKey } from "../domain/target.ts";
 import { changeText } from "./audit-entry.ts";
-import { diffLines } from "./card/diff.ts";
-import { metadataLines, momentText, servedLines } from "./describe.ts";
+import { snapshotDiff } from "./card/diff.ts";
+import { momentText } from "./describe.ts";
 import { code, rich, strong, type Block } from "./page.ts";
 
 export interface Story {
@@ -121,6 +120,5 @@ function diffOf(entry: RequestEntry): Block[] {
   const after = entry.type === "attempt" ? entry.wanted : entry.type === "outcome" ? entry.observed : null;
   if (entry.before === undefined || after === null) return [];
   const withMetadata = !sameJson(entry.before.metadata, after.metadata);
-  const linesOf = (snapshot: Snapshot) => [...servedLines(snapshot), ...(withMetadata ? metadataLines(snapshot) : [])];
-  return [{ fence: "diff", lines: diffLines(linesOf(entry.before), linesOf(after)) }];
+  return [{ fence: "diff", lines: snapshotDiff(entry.before, after, { withMetadata }) }];
 }

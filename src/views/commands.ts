@@ -1,4 +1,5 @@
-import type { Change } from "../domain/change.ts";
+import { liveSeen, type Change } from "../domain/change.ts";
+import { dueOf } from "../domain/decide/record.ts";
 import { targetKey } from "../domain/target.ts";
 import { jsonOutput, shellWord, unicodeEscapes } from "./escape.ts";
 
@@ -6,19 +7,19 @@ import { jsonOutput, shellWord, unicodeEscapes } from "./escape.ts";
 const QUOTES = /['‘-‛]/g;
 
 /** The same request, citing the live state, for a proposer who has looked at that state and still wants it. */
-export function proposeAgain({ request, operation, live }: Change): string {
-  const { envelope, target, expected, requested } = request;
-  const seen = { ...operation.get(live, { expected, requested }), revision: live.revision };
+export function proposeAgain(change: Change): string {
+  const { envelope, target, requested } = change.request;
   const options = {
     operation: envelope.operation,
     request: jsonWord(requested),
-    expect: jsonWord(seen),
+    expect: jsonWord(liveSeen(change)),
     reason: oneLine(envelope.reason),
     impact: oneLine(envelope.impact),
     "correlation-id": oneLine(envelope.correlation_id),
     "rollback-when": oneLine(envelope.rollback?.condition),
-    "rollback-at": operation.changes === "served" ? envelope.rollback?.expires_at : undefined,
+    "rollback-at": dueOf(change),
     session: oneLine(envelope.agent?.session),
+    task: oneLine(envelope.agent?.task),
   };
   const words = Object.entries(options).flatMap(([name, text]) => (text === undefined ? [] : [`--${name}`, text]));
   return ["flagwright", "propose", targetKey(target), ...words, "--pr"].map(shellWord).join(" ");

@@ -1,7 +1,7 @@
 import { counted, quoted } from "../domain/finding.ts";
 import type { ComparisonReport, FlagReport } from "../runtime/comparison/comparison.ts";
 import type { Interval } from "../runtime/comparison/statistics.ts";
-import { METRICS, type Counts, type Metric } from "../runtime/comparison/tally.ts";
+import { isRate, METRICS, type Counts, type Metric } from "../runtime/comparison/tally.ts";
 import type { CohortReport, SideReport, VariantReport } from "../runtime/comparison/verdict.ts";
 import { strong, type Block } from "./page.ts";
 
@@ -21,7 +21,6 @@ const COUNT_NAMES: [keyof Counts, string][] = [
   ["toolKilled", "Lost a tool"],
 ];
 
-const isRate = (metric: Metric) => metric === "resolvedWithoutHuman" || metric === "cameBack";
 const amount = (value: number) =>
   value.toLocaleString(
     "en-US",

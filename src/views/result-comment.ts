@@ -20,15 +20,13 @@ const HEADLINES: Record<Result["status"], [Tone, string]> = {
 const WITNESS = /^<!-- flagwright:result (\d+) ([0-9a-f]{64}) -->/;
 
 function resultLines(result: Result): Rich[] {
-  const { status, observed, authorization, findings, request_id, operation } = result;
+  const { status, observed, authorization, findings, request_id, reversible } = result;
   const approvers = joined(
     (authorization?.approvals ?? []).map(({ by }) => code(by)),
     " and ",
   );
   const state =
     observed && observed.value !== null ? `${observed.value ? "on" : "off"} at ${observed.percentage}%, ` : "";
-  const undoable =
-    status === "applied" && observed?.revision !== "1" && !/^(rollback|create|acknowledge)/.test(operation ?? "");
   const facts = [
     ...(observed?.revision
       ? [rich`The state is ${observed.archived ? "archived, " : state || "at "}revision ${observed.revision}.`]
@@ -43,7 +41,7 @@ function resultLines(result: Result): Rich[] {
     ...findings
       .slice(0, 10)
       .map(({ code: name, message, fix }) => rich`${code(name)} ${message.slice(0, 1000)} ${fix.slice(0, 1000)}`),
-    ...(undoable ? [rich`Undo: ${code(`flagwright rollback ${request_id} --pr`)}`] : []),
+    ...(reversible ? [rich`Undo: ${code(`flagwright rollback ${request_id} --pr`)}`] : []),
   ];
 }
 

@@ -1,6 +1,7 @@
 import { fails, type Due } from "../domain/expiry.ts";
 import { counted } from "../domain/finding.ts";
 import type { TargetRecord } from "../domain/ledger/state.ts";
+import { acknowledgeCommand } from "../domain/operations/acknowledge-state.ts";
 import { targetKey } from "../domain/target.ts";
 import { diffLines } from "./card/diff.ts";
 import { momentText, servedLines } from "./describe.ts";
@@ -27,7 +28,7 @@ export function driftBlocks({ target, snapshot, drift }: TargetRecord): Block[] 
       paragraph: rich`${code(key)} was changed outside Flagwright. Seen ${momentText(drift.at)}, in ledger entry ${drift.seq}.`,
     },
     { fence: "diff", lines: diffLines(servedLines(drift.before), after) },
-    { fence: "sh", lines: [`flagwright propose ${key} --acknowledge --reason "Keep the outside edit" --pr`] },
+    { fence: "sh", lines: [acknowledgeCommand(key, "Keep the outside edit")] },
   ];
 }
 

@@ -103,3 +103,28 @@ test.each<[string, Partial<PolicyFile>, Partial<PolicyFile>, string[]]>([
 test("a first policy does not change the forge", () => {
   expect(loosenings(undefined, policy({}))).toEqual([]);
 });
+
+test("a new classification is listed only where it can bring flags under a rule that grants something", () => {
+  const rules: Rule[] = [
+    { when: { tag: "Low Risk" }, approvals: 0 },
+    { when: { kind: "experiment" }, max_changes_per_pull_request: 5 },
+    { when: { kind: "permission", tag: "payments" }, approvals: 2 },
+  ];
+  const adding = (traits: object) => between({ rules }, { rules, classify: [{ flags: "pay*", ...traits }] });
+
+  expect(adding({ tags: ["other", "low-risk"] })).toEqual([
+    "Flags classified by { flags: pay*, tags: [other, low-risk] } can come under a rule that waives approval or allows several changes.",
+  ]);
+  expect(adding({ kind: "experiment" })).toHaveLength(1);
+  expect(adding({ kind: "permission", tags: "payments" })).toEqual([]);
+});
+
+test("a smaller team is listed only where all of its members are enough", () => {
+  const going = (members: string[], rules: Rule[]) =>
+    between({ rules, teams: { "a/b": ["ana", "tom"] } }, { rules, teams: { "a/b": members } });
+  const rules = [{ approvals: 2, or_all_owners: true }, { deny: true }];
+
+  expect(going(["ana"], rules)).toEqual(["a/b is smaller, so or_all_owners may need fewer approvals."]);
+  expect(going(["tom", "ana"], rules)).toEqual([]);
+  expect(going(["ana"], [{ approvals: 2 }])).toEqual([]);
+});

@@ -147,3 +147,23 @@ test("each job of the workflow is given only its own secrets, also with several 
   expect(secretsOf("apply")).toEqual(new Set([...signing, "WRITE_TOKEN__SHOP", "WRITE_TOKEN__BACK_OFFICE"]));
   expect([permissions, jobs.check.permissions]).toEqual([{}, { contents: "read", "pull-requests": "write" }]);
 });
+
+test("a refused init --local leaves the clone one of GitHub's", async () => {
+  await using team = await startAdoption();
+  expect(await team.json("init --local --owner @maria")).toMatchObject({ exit: 2 });
+
+  expect(await team.git("config", "--list")).not.toContain("flagwright.");
+  expect(await team.json("init --steps --owner @maria")).toMatchObject({ exit: 0, forge: "github" });
+});
+
+test("the default branch is GitHub's, and a clone that takes another for it sets nothing up", async () => {
+  await using team = await startAdoption({ defaultBranch: "trunk", files: { "README.md": "Flags\n" } });
+  await team.git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/old");
+  const refused = await team.json("init --yes");
+
+  expect(refused).toMatchObject({ exit: 2, error: expect.stringContaining("takes old for the default branch") });
+  expect([team.writes(), await team.git("status", "--porcelain")]).toEqual([[], ""]);
+  await team.git("remote", "set-head", "origin", "--auto");
+  expect(await team.json("init --yes")).toMatchObject({ exit: 0 });
+  expect(parse(await team.read(WORKFLOW)).on.push.branches).toEqual(["trunk"]);
+});

@@ -59,10 +59,10 @@ export async function startAdoption(options: GitHubOptions = {}) {
   await installProgram(machine, "gh", "exit 1");
 
   /** Runs a line in a shell, as printed. */
-  async function shell(line: string, more = {}) {
+  async function shell(line: string) {
     const ran = await execute("sh", ["-ec", line], {
       cwd: machine.dir,
-      env: { ...machine.env, NODE_OPTIONS: clockAt(github.now()), ...more },
+      env: { ...machine.env, NODE_OPTIONS: clockAt(github.now()) },
     });
     if (ran.exit !== 0) throw new Error(`${line}\n${ran.stdout}${ran.stderr}`);
     return ran.stdout;

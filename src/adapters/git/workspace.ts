@@ -1,5 +1,6 @@
 import { lstatSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { CannotTell } from "../../domain/cannot-tell.ts";
 import type { FileChange } from "../../pipeline/ports/repository.ts";
 import type { Workspace } from "../../pipeline/ports/workspace.ts";
 import type { Git } from "./git.ts";
@@ -12,7 +13,14 @@ export function gitWorkspace(git: Git): Workspace {
   return {
     async changes(tip) {
       const [diff, untracked] = await Promise.all([
-        git.run(["diff", "--raw", "-z", "--no-renames", "--no-abbrev", "--merge-base", tip]),
+        git
+          .run(["diff", "--raw", "-z", "--no-renames", "--no-abbrev", "--merge-base", tip])
+          .catch(async (error: unknown) => {
+            if ((await git.attempt(["cat-file", "-e", tip])).ok) throw error;
+            throw new CannotTell(
+              "This work tree is no current clone of the flags repository. Propose with --pr, and name the files to check.",
+            );
+          }),
         listed("--others", "--", "changes"),
       ]);
       return [

@@ -15,6 +15,11 @@ const REMOTE =
 /** Any other host is taken for Enterprise Server. */
 const OTHER_FORGES = ["gitlab.com", "bitbucket.org", "codeberg.org", "dev.azure.com", "ssh.dev.azure.com"];
 
+/** Whether it is `owner/name`. */
+export function isRepositoryName(text: string): boolean {
+  return /^\w[\w.-]*\/[\w.-]+$/.test(text);
+}
+
 /** Where a remote's REST API is. GITHUB_API_URL and GITHUB_REPOSITORY stand in where the remote does not say. */
 export function gitHubAddress(remote: string, env: NodeJS.ProcessEnv): GitHubAddress {
   const [, protocol = "https", webHost, sshHost, named] =
@@ -33,7 +38,7 @@ export function gitHubAddress(remote: string, env: NodeJS.ProcessEnv): GitHubAdd
 }
 
 /** As `gh` chooses it: a token for github.com goes to another host only if GITHUB_API_URL names that host. */
-export async function gitHubToken({ host }: GitHubAddress, env: NodeJS.ProcessEnv): Promise<string | undefined> {
+async function gitHubToken({ host }: GitHubAddress, env: NodeJS.ProcessEnv): Promise<string | undefined> {
   const own = host === "github.com" || host.endsWith(".ghe.com") || env["GITHUB_API_URL"];
   const given =
     (own && (env["GH_TOKEN"] || env["GITHUB_TOKEN"])) || (host !== "github.com" && env["GH_ENTERPRISE_TOKEN"]);

@@ -1,6 +1,7 @@
 import { CannotTell } from "../../domain/cannot-tell.ts";
 import type { Clock } from "../../pipeline/ports/clock.ts";
 import type { Forge } from "../../pipeline/ports/forge.ts";
+import { isRepositoryName } from "./address.ts";
 import { createClient } from "./client.ts";
 import { type Connection, splitName } from "./connection.ts";
 import { createIssues } from "./issues.ts";
@@ -25,7 +26,7 @@ export interface GitHubForgeOptions {
 /** Make one for each run: it remembers landings, teams and access, and also its failures to learn them. */
 export function createGitHubForge(options: GitHubForgeOptions): Required<Forge> {
   const { apiUrl, repository, token, teamsToken, defaultBranch, self = "github-actions[bot]", clock } = options;
-  if (!/^[\w.-]+\/[\w.-]+$/.test(repository)) {
+  if (!isRepositoryName(repository)) {
     throw new CannotTell("The GitHub repository must be given as owner/name, such as acme/flags.");
   }
   const client = createClient({ apiUrl, token, clock });

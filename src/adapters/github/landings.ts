@@ -1,22 +1,22 @@
 import { CannotTell } from "../../domain/cannot-tell.ts";
 import type { Commit, Forge, Landing } from "../../pipeline/ports/forge.ts";
+import { ensure } from "../../runtime/record.ts";
 import { type Activity, defaultBranchLog } from "./activity.ts";
 import { actsOf } from "./acts.ts";
 import { type Connection, PAGE_SIZE, personOf, timeOf } from "./connection.ts";
 import { mergeActIn } from "./merge-act.ts";
 import { isMerge, type Move, moveOf } from "./move.ts";
 import { type ListedPull, pullRequestOf } from "./pull-request.ts";
-import { remember } from "./remember.ts";
 import { readTimeline } from "./timeline.ts";
 
 export function createLandings(github: Connection): Forge["landingOf"] {
-  const logs = remember<AsyncIterable<Activity>>();
-  const lookups = remember<Promise<ListedPull[]>>();
-  const landings = remember<Promise<Landing>>();
+  const logs = new Map<string, AsyncIterable<Activity>>();
+  const lookups = new Map<string, Promise<ListedPull[]>>();
+  const landings = new Map<string, Promise<Landing>>();
 
   return async (commit, line) => {
     // A log that was read for an older tip lacks the newest moves.
-    const log = logs(line.at(-1)?.id ?? commit, () => defaultBranchLog(github));
+    const log = ensure(logs, line.at(-1)?.id ?? commit, () => defaultBranchLog(github));
     const { activity, commits } = await moveOf(commit, line, log);
     if (!isMerge(activity)) return pushed({ activity, commits });
 
@@ -24,9 +24,9 @@ export function createLandings(github: Connection): Forge["landingOf"] {
     let rest = commits;
     for (let first = rest[0]; first; first = rest[0]) {
       const { id } = first;
-      const { pull, own } = leadingPull(github, await lookups(id, () => pullsWith(github, id)), rest);
+      const { pull, own } = leadingPull(github, await ensure(lookups, id, () => pullsWith(github, id)), rest);
       if (own.some((each) => each.id === commit)) {
-        return landings(id, () => merged(github, pull, { activity, commits: own }));
+        return ensure(landings, id, () => merged(github, pull, { activity, commits: own }));
       }
       rest = rest.slice(own.length);
     }
@@ -68,9 +68,9 @@ function leadingPull(
   return match;
 }
 
-function rangeOf({ activity, commits }: Move): Pick<Landing, "base" | "head" | "at"> {
+function rangeOf({ activity, commits }: Move): Pick<Landing, "base" | "head"> {
   const base = commits[0]?.parents[0] ?? null;
-  return { base, head: commits.at(-1)?.id ?? activity.after, at: timeOf(activity.timestamp) };
+  return { base, head: commits.at(-1)?.id ?? activity.after };
 }
 
 function pushed(move: Move): Landing {
@@ -79,12 +79,11 @@ function pushed(move: Move): Landing {
 
 async function merged(github: Connection, listed: ListedPull, move: Move): Promise<Landing> {
   const pull = pullRequestOf(listed);
-  const range = rangeOf(move);
   const timeline = await readTimeline(github, pull.number);
   const signs = { queued: move.activity.activity_type === "merge_queue_merge", armed: Boolean(listed.auto_merge) };
   const act = mergeActIn(timeline.events, signs);
   if (!act)
     throw new CannotTell(`GitHub does not show yet who merged pull request ${pull.number}. Run it again later.`);
-  const acts = await actsOf(github, pull, timeline, { act, at: range.at });
-  return { via: "pull_request", pullRequest: pull.number, ...range, author: pull.author, ...acts };
+  const acts = await actsOf(github, pull, timeline, { act, at: timeOf(move.activity.timestamp) });
+  return { via: "pull_request", pullRequest: pull.number, ...rangeOf(move), author: pull.author, ...acts };
 }

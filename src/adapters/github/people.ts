@@ -1,9 +1,9 @@
 import { messageOf } from "../../domain/cannot-tell.ts";
 import type { Forge } from "../../pipeline/ports/forge.ts";
+import { ensure } from "../../runtime/record.ts";
 import type { Client } from "./client.ts";
 import { type Connection, PAGE_SIZE, personOf, splitName } from "./connection.ts";
 import { statusOf } from "./failure.ts";
-import { remember } from "./remember.ts";
 
 /** Not an email address, which GitHub offers no way to resolve, and not an app's `name[bot]`. */
 const LOGIN = /^[\w.-]+$/;
@@ -13,11 +13,12 @@ const TEAM_PERMISSION =
   "Give Flagwright a token that has it, or list the members under `teams` in the policy";
 
 export function createPeople(github: Connection, teamReader: Client): Pick<Forge, "teamMembers" | "canApprove"> {
-  const teams = remember<Promise<string[]>>();
-  const approvers = remember<Promise<boolean>>();
+  const teams = new Map<string, Promise<string[]>>();
+  const approvers = new Map<string, Promise<boolean>>();
   return {
-    teamMembers: (team) => teams(team.toLowerCase(), () => membersOf(teamReader, team)),
-    canApprove: async (id) => LOGIN.test(id) && approvers(id.toLowerCase(), () => isPersonWhoWrites(github, id)),
+    teamMembers: (team) => ensure(teams, team.toLowerCase(), () => membersOf(teamReader, team)),
+    canApprove: async (id) =>
+      LOGIN.test(id) && ensure(approvers, id.toLowerCase(), () => isPersonWhoWrites(github, id)),
   };
 }
 

@@ -57,7 +57,7 @@ export function createPullRequests(github: Connection): PullRequests {
     async closureOf(number) {
       const { events } = await readTimeline(github, number);
       const closure = events.findLast(({ name }) => name === "closed");
-      if (closure) return { by: closure.by, at: closure.at };
+      if (closure) return closure.by;
       throw new CannotTell(`GitHub does not show yet who closed pull request ${number}. Run it again later.`);
     },
 

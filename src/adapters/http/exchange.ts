@@ -1,14 +1,12 @@
 import ky from "ky";
 import { CannotTell, messageOf } from "../../domain/cannot-tell.ts";
 import type { Call } from "../../domain/served.ts";
-import type { ProviderSettings } from "../../pipeline/ports/provider.ts";
+import type { Access, ProviderSettings } from "../../pipeline/ports/provider.ts";
 import { excerptOf, redactorFor } from "./redaction.ts";
 import { fits, ServiceError } from "./shape.ts";
 
 const TIMEOUT_MS = 20_000;
 const MAX_DETAIL_LENGTH = 300;
-
-export type Role = keyof ProviderSettings["credentials"];
 
 export interface Service {
   /** For messages. */
@@ -30,14 +28,14 @@ export interface Reply {
   headers: Headers;
 }
 
-export function tokenOf({ name, credentials }: Service, role: Role): string {
+export function tokenOf({ name, credentials }: Service, role: Access): string {
   const token = credentials[role].token?.trim();
   if (!token) throw new CannotTell(`There is no ${role} credential for ${name}. Set ${credentials[role].variable}.`);
   return token;
 }
 
 /** Sends one request, once. It never follows a redirect, which would hand the credential to another address. */
-export async function exchange(service: Service, role: Role, request: ServiceRequest): Promise<Reply> {
+export async function exchange(service: Service, role: Access, request: ServiceRequest): Promise<Reply> {
   const authorization = tokenOf(service, role);
   const redact = redactorFor(service.credentials);
   try {
@@ -72,7 +70,7 @@ export function jsonOf({ body }: Reply): unknown {
 }
 
 /** A sentence or two on a reply that was not a success, with the fix where the status tells it. */
-export function describeFailure(service: Service, role: Role, reply: Reply): string {
+export function describeFailure(service: Service, role: Access, reply: Reply): string {
   const json = jsonOf(reply);
   const detail = excerptOf((fits(ServiceError, json) && json.message) || reply.body, MAX_DETAIL_LENGTH);
   if (reply.status === null) return `${service.name} did not answer (${detail}).`;

@@ -1,6 +1,5 @@
 import { CannotTell } from "../../domain/cannot-tell.ts";
-
-const CONCURRENT_READS = 6;
+import { ensure } from "../../runtime/record.ts";
 
 export interface Page<Item> {
   items: Item[];
@@ -23,13 +22,6 @@ export async function allPages<Item>(
   }
 }
 
-/** Maps a few items at a time, in order. */
-export async function inBatches<Item, Result>(items: Item[], read: (item: Item) => Promise<Result>): Promise<Result[]> {
-  const results: Result[] = [];
-  for (const batch of chunksOf(items, CONCURRENT_READS)) results.push(...(await Promise.all(batch.map(read))));
-  return results;
-}
-
 export function chunksOf<Item>(items: Item[], size: number): Item[][] {
   return Array.from({ length: Math.ceil(items.length / size) }, (_, at) => items.slice(at * size, (at + 1) * size));
 }
@@ -37,9 +29,5 @@ export function chunksOf<Item>(items: Item[], size: number): Item[][] {
 /** Reads each key once. */
 export function once<Key, Value>(read: (key: Key) => Promise<Value>): (key: Key) => Promise<Value> {
   const started = new Map<Key, Promise<Value>>();
-  return (key) => {
-    const value = started.get(key) ?? read(key);
-    started.set(key, value);
-    return value;
-  };
+  return (key) => ensure(started, key, read);
 }

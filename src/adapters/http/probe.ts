@@ -1,12 +1,12 @@
 import { CannotTell } from "../../domain/cannot-tell.ts";
-import type { Probe } from "../../pipeline/ports/provider.ts";
-import type { Role, Service } from "./exchange.ts";
+import type { Access, Probe } from "../../pipeline/ports/provider.ts";
+import type { Service } from "./exchange.ts";
 
 export type Verdict = Omit<Probe, "name">;
 
-/** Runs a check that needs the credentials of `roles`. One that is not set is no failure: the check job has only one. */
+/** Runs a check that needs the credentials of `roles`. One that is not set is no failure. */
 export async function probing(
-  { name, service, roles }: { name: string; service: Service; roles: Role[] },
+  { name, service, roles }: { name: string; service: Service; roles: Access[] },
   check: () => Promise<Verdict>,
 ): Promise<Probe> {
   const unset = roles.map((role) => service.credentials[role]).find(({ token }) => !token?.trim());

@@ -1,6 +1,6 @@
 import type { Reading, Target } from "../../domain/served.ts";
+import { concurrently } from "../../pipeline/concurrently.ts";
 import type { Observation } from "../../pipeline/ports/provider.ts";
-import { inBatches } from "../http/many.ts";
 import type { Reader } from "../http/reader.ts";
 import { revisionOf, siblingsOf, type Place } from "../mapping/place.ts";
 import { prepared } from "../mapping/plan.ts";
@@ -47,7 +47,7 @@ export async function readFlags(
   const flags = await listFlags(reader, place, place.environments);
   const catalogue = catalogueOf(reader, place, { flags, segments: await listSegments(reader, place) });
   const uses = prerequisiteUses(flags);
-  const readings = await inBatches(
+  const readings = await concurrently(
     flags.filter(({ key, archived }) => !archived && wanted(key)),
     async (stored): Promise<[string, Reading]> => {
       const dependents = dependentsIn(uses, place, stored.key);
@@ -89,7 +89,7 @@ function suggestionsOf({ temporary, tags, maintainerTeamKey, _maintainer }: Stor
 }
 
 async function readParents(catalogue: Catalogue, place: Place, names: string[]): Promise<Parents> {
-  const parents = await inBatches(names, async (name) => {
+  const parents = await concurrently(names, async (name) => {
     const flag = await catalogue.flag(name);
     const config = flag?.environments[place.environment];
     return [name, flag && config && !flag.archived ? stateOf(flag, config) : undefined] as const;

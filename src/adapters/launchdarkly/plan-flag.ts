@@ -1,6 +1,5 @@
 import { canonicalJson, sameJson } from "../../domain/canonical-json.ts";
-import type { Call, Reading, Served } from "../../domain/served.ts";
-import type { Wanted } from "../../pipeline/ports/provider.ts";
+import type { Call, Reading, Served, Wanted } from "../../domain/served.ts";
 import type { Flag } from "../../runtime/flag.ts";
 import { archiveEffect, creationEffect, namesOf, wantedFlag } from "../mapping/lifecycle.ts";
 import type { Place } from "../mapping/place.ts";

@@ -50,7 +50,7 @@ async function dryRun(service: Service, reader: Reader, place: Place): Promise<V
 
   const current = await test(version);
   if (mayBeFailedTest(current)) {
-    const detail = `A dry run on ${flag.key} with the current version was refused (${current.status}). Unless it was just edited, only switch-offs and new flags will be accepted.`;
+    const detail = `A dry run on ${flag.key} with the current version was refused (${current.status}). Unless it was just edited, only switch-offs, new flags and segment edits will be accepted.`;
     return { result: "failed", detail };
   }
   if (!succeeded(current)) return unexpected(current);

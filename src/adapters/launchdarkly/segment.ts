@@ -1,7 +1,7 @@
 import { canonicalSegment, canonicalSet } from "../../domain/canonical-flag.ts";
 import { sameJson } from "../../domain/canonical-json.ts";
-import type { Call, Reading, Served } from "../../domain/served.ts";
-import type { Observation, Wanted } from "../../pipeline/ports/provider.ts";
+import type { Call, Reading, Served, Wanted } from "../../domain/served.ts";
+import type { Observation } from "../../pipeline/ports/provider.ts";
 import type { Condition, Json, Segment } from "../../runtime/flag.ts";
 import type { Reader } from "../http/reader.ts";
 import { wantedSegment } from "../mapping/lifecycle.ts";

@@ -11,9 +11,7 @@ const Clause = Type.Object({
 export type Clause = Type.Static<typeof Clause>;
 
 const Rollout = Type.Object({
-  variations: Type.Array(
-    Type.Object({ variation: Type.Integer(), weight: Type.Integer(), _untracked: Type.Optional(Type.Boolean()) }),
-  ),
+  variations: Type.Array(Type.Object({ variation: Type.Integer(), weight: Type.Integer() })),
   bucketBy: Type.Optional(Type.String()),
   contextKind: Type.Optional(Type.String()),
   seed: Type.Optional(Type.Number()),

@@ -1,6 +1,5 @@
 import { sameJson } from "../../domain/canonical-json.ts";
-import type { Prepared, Served } from "../../domain/served.ts";
-import type { Wanted } from "../../pipeline/ports/provider.ts";
+import type { Prepared, Served, Wanted } from "../../domain/served.ts";
 
 /**
  * A retreat asks for off and 0%. Where 0% cannot be written, or would disturb what is not modelled, off alone takes the

@@ -1,6 +1,6 @@
 import type { Reading, Served } from "../../domain/served.ts";
+import { concurrently } from "../../pipeline/concurrently.ts";
 import type { Observation } from "../../pipeline/ports/provider.ts";
-import { inBatches } from "../http/many.ts";
 import type { Reader } from "../http/reader.ts";
 import { editsIn, type Place } from "../mapping/place.ts";
 import { prepared } from "../mapping/plan.ts";
@@ -19,7 +19,9 @@ export async function observeFlag(
 ): Promise<Observation> {
   const source = flagSource(reader, place, { segments: await readSegments(reader, place) });
   const snapshot = await source.snapshot(name);
-  const parents = new Map(await inBatches(prerequisites, async (each) => [each, await source.feature(each)] as const));
+  const parents = new Map(
+    await concurrently(prerequisites, async (each) => [each, await source.feature(each)] as const),
+  );
   const seen = { ...snapshot, place, parents };
   return {
     ...snapshot.reading,
@@ -54,7 +56,7 @@ export async function readFlags(
   const names = features.map(({ name }) => name);
   const knownMarks = await readManyMarks(reader, place, names);
   const source = flagSource(reader, place, { segments: await readSegments(reader, place), knownMarks });
-  const readings = await inBatches(features, async ({ name, tags }): Promise<[string, Reading]> => {
+  const readings = await concurrently(features, async ({ name, tags }): Promise<[string, Reading]> => {
     const { reading } = await source.snapshot(name);
     const labels = (tags ?? []).map(({ type, value }) => (type === "simple" ? value : `${type}:${value}`));
     return [name, { ...reading, suggested: { ...reading.suggested, tags: labels.sort() } }];

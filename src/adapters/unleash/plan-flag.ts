@@ -1,6 +1,5 @@
 import { sameJson } from "../../domain/canonical-json.ts";
-import type { Call, Reading, Served } from "../../domain/served.ts";
-import type { Wanted } from "../../pipeline/ports/provider.ts";
+import type { Call, Reading, Served, Wanted } from "../../domain/served.ts";
 import type { Flag } from "../../runtime/flag.ts";
 import { route } from "../http/path.ts";
 import { archiveEffect, creationEffect, wantedFlag } from "../mapping/lifecycle.ts";

@@ -25,8 +25,7 @@ export function segmentRevision({ id, constraints }: StoredSegment, mark: Mark):
 }
 
 export async function observeSegment(reader: Reader, place: Place, name: string): Promise<Observation> {
-  const find = async () => (await readSegments(reader, place)).find((segment) => segment.name === name);
-  const stored = await find();
+  const stored = (await readSegments(reader, place)).find((segment) => segment.name === name);
   const mark = stored ? await readSegmentMark(reader, stored) : NO_HISTORY;
   const users = stored ? (await reader.get(`${SEGMENTS_PATH}/${stored.id}/strategies`, SegmentUsers)).strategies : [];
   const reading: Reading = {

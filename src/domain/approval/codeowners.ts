@@ -1,7 +1,6 @@
 export const MAX_CODEOWNERS_BYTES = 3 * 1024 * 1024;
 
 export interface OwnerLine {
-  line: number;
   /** As written: `@login`, `@org/team` or an email address. Empty where the line clears ownership. */
   owners: string[];
   /** Takes a path's steps. */
@@ -33,7 +32,6 @@ export function parseCodeowners(file: string, text: string): Codeowners {
     } else {
       const steps = stepsOf(pattern);
       lines.push({
-        line: index + 1,
         owners,
         matches: (path) => fits(steps, path, "**", fitsName),
         mayCover: (folder) => fitsName(steps[0] ?? "", folder),

@@ -1,4 +1,4 @@
-import { sameId } from "../act.ts";
+import { sameId, UNKNOWN_AUTHOR } from "../act.ts";
 import { ownersOf } from "../approval/codeowners.ts";
 import { resolveOwners } from "../approval/directory.ts";
 import type { Request } from "../envelope.ts";
@@ -62,9 +62,6 @@ export function admit(proposal: Proposal, submission: Submission, request: Reque
   if (unknown !== undefined) return { problems, unknown };
   return { proposer: candidates[0], problems: [...problems, outOfScope(policy, author, candidates, request)] };
 }
-
-/** Stands for the author in a check on the proposer's machine, which then passes what any proposer may ask. */
-export const UNKNOWN_AUTHOR = "(unknown)";
 
 function isDueRollback(author: string, { target, envelope }: Request, { policy, state, now }: Setting): boolean {
   if (!sameId(author, SCHEDULER_IDS[policy.forge])) return false;

@@ -37,7 +37,7 @@ export function changeOf(request: Request, situation: Situation): { change?: Cha
   const undo = "undoes" in way ? way : undefined;
   const known = state.snapshot(target);
   const live = reading === undefined ? known : serving(known, reading.served, reading.revision);
-  const stale = isStale(request, operation, reading === undefined ? base.snapshot(target) : live);
+  const stale = isStale(request, way, reading === undefined ? base.snapshot(target) : live);
   const absence = absenceProblem(request, operation, live, situation, { stale, undo });
   if (absence !== undefined) return { problems: [absence] };
 
@@ -67,14 +67,13 @@ export function changeOf(request: Request, situation: Situation): { change?: Cha
   };
 }
 
-function isStale(
-  { expected: { revision, ...seen }, requested, envelope }: Request,
-  operation: Operation,
+export function isStale(
+  { expected: { revision, ...seen }, requested }: Pick<Request, "expected" | "requested">,
+  { operation, undoes }: Pick<Change, "operation" | "undoes">,
   live: Snapshot,
 ): boolean {
   // Metadata does not depend on what is served, so its revision may be left null, and its rollback outlives other edits.
-  const anyRevision =
-    operation.changes === "metadata" && (revision === null || envelope.parent_request_id !== undefined);
+  const anyRevision = operation.changes === "metadata" && (revision === null || undoes !== undefined);
   if (revision !== live.revision && !anyRevision) return true;
   const actual: Record<string, unknown> = operation.get(live, { expected: seen, requested });
   return Object.entries(seen).some(([key, value]) => !sameJson(value, actual[key]));

@@ -1,9 +1,8 @@
 import { messageOf } from "../cannot-tell.ts";
-import type { Request } from "../envelope.ts";
-import { BUILTIN, observe } from "../ledger/observe.ts";
+import { observe } from "../ledger/observe.ts";
 import { append } from "../ledger/reduce.ts";
 import type { LedgerState } from "../ledger/state.ts";
-import { environmentOf } from "../policy/policy.ts";
+import { providerOf } from "../policy/policy.ts";
 import { targetKey } from "../target.ts";
 import { isoTime } from "../time.ts";
 import { routeProblems } from "./admission.ts";
@@ -51,7 +50,7 @@ function decideProposal(proposal: Proposal, world: World): Decision[] {
     if (decision.verdict === "write" && change !== undefined && proposal.submissions.length > 1) {
       const live = liveFor(world, change);
       const observed = { ...written(change, trial, live), read_at: live?.readAt ?? now };
-      observe(trial, change.request.target, providerOf(world, change.request), observed);
+      observe(trial, change.request.target, providerOf(world.policy, change.request.target), observed);
     }
     return decision;
   });
@@ -91,10 +90,6 @@ function inOrder(submissions: readonly Submission[], state: LedgerState): Submis
   return submissions.toSorted((one, other) => stageOf(one) - stageOf(other));
 }
 
-function providerOf({ policy }: World, request: Request): string {
-  return environmentOf(policy, request.target)?.provider.type ?? BUILTIN;
-}
-
 /** An edit from outside goes on record before the change that met it. Adopting a flag is its own first sighting. */
 function recordSightings(proposal: Proposal, world: World): void {
   for (const { read } of proposal.submissions) {
@@ -107,7 +102,7 @@ function recordSightings(proposal: Proposal, world: World): void {
       (envelope.operation === "set_flag_metadata" || (live.revision === null && proposal.stage !== "merged"))
     )
       continue;
-    const sighting = sightingOf(world.state, target, providerOf(world, read.request), live);
+    const sighting = sightingOf(world.state, target, providerOf(world.policy, target), live);
     if (sighting !== undefined) append(world.state, sighting, isoTime(world.now));
   }
 }

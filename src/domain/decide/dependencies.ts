@@ -1,16 +1,17 @@
-import type { Change } from "../change.ts";
-import { listed, type Problem } from "../finding.ts";
+import { widens, type Change } from "../change.ts";
+import { firstOf, listed, type Problem } from "../finding.ts";
 import { isOpenFlow } from "../ledger/observe.ts";
 import { dependenciesIn, dependentsOf, type LedgerState, type TargetRecord } from "../ledger/state.ts";
+import { acknowledgeCommand } from "../operations/acknowledge-state.ts";
 import type { Target } from "../served.ts";
-import { dependenciesOf, guardedBy, sameServed } from "../snapshot.ts";
+import { dependenciesOf, guardedBy } from "../snapshot.ts";
 import { distinctTargets, sameTarget, targetKey } from "../target.ts";
 import type { Live } from "./world.ts";
 
 const MAX_CHAIN = 20;
 
 /** All that the target would depend on after the change. It holds the target itself if there is a cycle. */
-export function dependenciesAfter({ request: { target }, after }: Change, state: LedgerState): Target[] {
+function dependenciesAfter({ request: { target }, after }: Change, state: LedgerState): Target[] {
   const direct = dependenciesOf(target, after);
   return [...direct, ...dependenciesIn(state, direct)];
 }
@@ -22,7 +23,7 @@ export function dependencyProblems(change: Change, state: LedgerState, live: Liv
   const dependents = live?.dependents ?? dependentsOf(state, [target]);
   if (after.archived) {
     if (dependents.length === 0 || before.archived) return [];
-    const names = listed(dependents.slice(0, 10).map(targetKey), "and");
+    const names = listed(firstOf(dependents.map(targetKey), 10), "and");
     return [
       {
         code: "has-dependents",
@@ -81,10 +82,9 @@ function depthOf(level: Target[], next: (target: Target) => Target[], depth = 0)
 
 /** The hold that stops this change: on the target itself, or on something that it would widen on top of. */
 export function holdOn(change: Change, state: LedgerState): Problem | undefined {
-  const { request, operation, switchOff, narrows, before, after } = change;
+  const { request, operation, switchOff } = change;
   if (switchOff || operation.changes === "hold" || request.envelope.operation === "retreat_variant") return undefined;
-  const widens = !narrows && !sameServed(before, after);
-  const below = widens ? dependenciesAfter(change, state) : [];
+  const below = widens(change) ? dependenciesAfter(change, state) : [];
   const held = [request.target, ...below].map((each) => state.record(each)).find((record) => record?.hold);
   return held && onHold(held);
 }
@@ -93,6 +93,6 @@ function onHold({ target, hold }: TargetRecord): Problem {
   return {
     code: "on-hold",
     message: `${targetKey(target)} is on hold, because ${hold?.request_id} ended as ${hold?.status} (entry ${hold?.seq}).`,
-    fix: `Have a person inspect it, then: flagwright propose ${targetKey(target)} --acknowledge --reason "…"`,
+    fix: `Have a person inspect it, then: ${acknowledgeCommand(targetKey(target), "…")}`,
   };
 }

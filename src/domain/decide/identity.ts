@@ -16,8 +16,12 @@ export function submissionKey({ stage, commit, pullRequest }: Proposal, submissi
   return sha256(JSON.stringify([stage, ...parts])).slice(0, 16);
 }
 
+export function indexIdOf(submission: Submission): string {
+  return indexId(identityOf(submission).id, submission.path);
+}
+
 export function isRecorded(state: LedgerState, proposal: Proposal, submission: Submission): boolean {
-  const seen = state.request(indexId(identityOf(submission).id, submission.path))?.seen;
+  const seen = state.request(indexIdOf(submission))?.seen;
   return seen?.includes(submissionKey(proposal, submission)) === true;
 }
 

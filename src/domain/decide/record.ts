@@ -1,6 +1,6 @@
 import { sameId } from "../act.ts";
 import { canonicalMoment, isoTime, MINUTE_MS } from "../time.ts";
-import { serves, type Change } from "../change.ts";
+import { mayBeTemporary, serves, type Change } from "../change.ts";
 import { redact } from "../credentials.ts";
 import type { Authorization, Body, Intent, Outcome } from "../ledger/entry.ts";
 import { BUILTIN, nextRevision } from "../ledger/observe.ts";
@@ -125,10 +125,9 @@ function promisesOf(change: Change): Pick<Intent, "due" | "retreat"> {
   };
 }
 
-/** In a change of metadata, the plan's `expires_at` is the flag's old date. A creation has no rollback to fall due. */
 export function dueOf(change: Change): string | undefined {
   const due = change.request.envelope.rollback?.expires_at;
-  return due && serves(change) && change.before.revision !== null ? canonicalMoment(due) : undefined;
+  return due && mayBeTemporary(change.operation, change.before) ? canonicalMoment(due) : undefined;
 }
 
 function authorizationOf({ approval, proposal, submission }: Decision, { policy }: World): Authorization | undefined {

@@ -5,7 +5,7 @@ import type { Request } from "../envelope.ts";
 import type { Problem } from "../finding.ts";
 import type { Link, Outcome } from "../ledger/entry.ts";
 import type { LedgerState } from "../ledger/state.ts";
-import { isForward, OPERATIONS, type ForwardName } from "../operations/index.ts";
+import { isForward, OPERATIONS, whyIrreversible, type ForwardName } from "../operations/index.ts";
 import { isProblem, type Operation } from "../operations/operation.ts";
 import type { Part } from "../part.ts";
 import type { Target } from "../served.ts";
@@ -46,10 +46,7 @@ export function undoOf(state: LedgerState, parentId: string): Undo | Problem {
     const message = `${parentId} ended as ${parent.status}, and only an applied change can be rolled back.`;
     return refuse("parent-not-applied", message, "Propose the state that you want as a change of its own.");
   }
-  const irreversible = !isForward(name)
-    ? "Propose the change again."
-    : (OPERATIONS[name].irreversible ??
-      (before.revision === null ? "A segment that nothing uses has no effect." : undefined));
+  const irreversible = whyIrreversible(name, before);
   if (irreversible !== undefined || !isForward(name)) {
     return refuse("irreversible", `This ${name} cannot be rolled back.`, irreversible ?? "");
   }

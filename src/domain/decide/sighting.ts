@@ -2,6 +2,7 @@ import { sameJson } from "../canonical-json.ts";
 import type { Attempt, Link, Observed, Outcome, Sighting, Status } from "../ledger/entry.ts";
 import type { LedgerState } from "../ledger/state.ts";
 import { place, wholeFile, type Problem } from "../finding.ts";
+import { acknowledgeCommand } from "../operations/acknowledge-state.ts";
 import type { Reading, Receipt, Target } from "../served.ts";
 import { ABSENT, sameServed, serving } from "../snapshot.ts";
 import { sameTarget, targetKey } from "../target.ts";
@@ -100,7 +101,7 @@ export function settled(attempt: Attempt & Link, state: LedgerState, aftermath: 
       : { ...serving({ revision: null, metadata }, readBack.served, readBack.revision), read_at: readBack.readAt };
   const fix =
     status === "unverified" || status === "diverged"
-      ? `Inspect the flag in the provider, then: flagwright propose ${targetKey(attempt.target)} --acknowledge --reason "…"`
+      ? `Inspect the flag in the provider, then: ${acknowledgeCommand(targetKey(attempt.target), "…")}`
       : status === "stale"
         ? STALE_FIX
         : "Propose it again with a new id.";

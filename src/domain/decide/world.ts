@@ -5,7 +5,7 @@ import type { ReadEnvelope } from "../envelope.ts";
 import type { LedgerState } from "../ledger/state.ts";
 import type { CodeUses } from "../policy/lifecycle.ts";
 import type { Policy } from "../policy/policy.ts";
-import type { Guarantee, Kind, Prepared, Purpose, Reading, Served } from "../served.ts";
+import type { Guarantee, Prepared, Reading, Wanted } from "../served.ts";
 
 /** One envelope file in a proposal's net change. */
 export interface Submission {
@@ -43,7 +43,7 @@ export interface Live extends Reading {
   /** Why the provider was not asked, where this is only what the ledger last observed. */
   unread?: string;
   /** Absent if it was read in bulk, or if the ledger's last reading stands in for want of a credential. */
-  prepare?(wanted: { served: Served; requestId: string; kind?: Kind; purpose?: Purpose }): Prepared;
+  prepare?(wanted: Wanted): Prepared;
 }
 
 /** All that a decision depends on. */

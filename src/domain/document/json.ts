@@ -4,7 +4,7 @@ import { messageOf } from "../cannot-tell.ts";
 import { quoted, TOP, type Finding, type Pointer, type Position } from "../finding.ts";
 import { unreadable, type Parsed } from "./text.ts";
 
-export const MAX_JSON_DEPTH = 32;
+const MAX_JSON_DEPTH = 32;
 const TOO_DEEP = {
   code: "too-deep",
   message: `The JSON is nested more than ${MAX_JSON_DEPTH} levels deep.`,

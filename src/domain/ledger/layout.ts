@@ -7,7 +7,7 @@ export const HEAD_PATH = "ledger.json";
 export const AUDIT_FOLDER = "audit";
 export const STATE_FOLDER = "state";
 /** An append rewrites one segment, and an entry's segment follows from its `seq`. */
-export const SEGMENT_ENTRIES = 256;
+const SEGMENT_ENTRIES = 256;
 
 export function segmentStart(seq: number): number {
   return seq - ((seq - 1) % SEGMENT_ENTRIES);

@@ -1,5 +1,6 @@
 import type { Json } from "../../runtime/flag.ts";
 import type { Finding } from "../finding.ts";
+import { whyIrreversible } from "../operations/index.ts";
 import type { Snapshot } from "../snapshot.ts";
 import { targetKey } from "../target.ts";
 import type { Authorization, Link, Outcome, Status } from "./entry.ts";
@@ -28,6 +29,8 @@ export interface Result {
   findings: Finding[];
   seq: number | null;
   hash: string | null;
+  /** It is an applied change of a kind that can be rolled back. */
+  reversible?: true;
   /** The request had been sent before, and this is its first result. */
   repeat?: true;
 }
@@ -38,6 +41,10 @@ export function shown<Given extends Snapshot>({
 }: Given): Omit<Given, "flag"> & Pick<Shown, "value" | "percentage"> {
   const { enabled = null, percentage = null, ...others } = flag ?? {};
   return { value: enabled, percentage, ...others, ...rest };
+}
+
+export function isReversible({ status, operation, before }: Outcome): boolean {
+  return status === "applied" && !!operation && !!before && whyIrreversible(operation, before) === undefined;
 }
 
 export function resultOf(entry: Outcome & Link): Result {
@@ -57,6 +64,7 @@ export function resultOf(entry: Outcome & Link): Result {
     findings: entry.findings,
     seq: entry.seq,
     hash: entry.hash,
+    ...(isReversible(entry) && { reversible: true }),
   };
 }
 

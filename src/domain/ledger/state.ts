@@ -4,7 +4,7 @@ import type { Target } from "../served.ts";
 import { ABSENT, dependenciesOf, type Snapshot } from "../snapshot.ts";
 import { sameTarget, targetKey, type Place } from "../target.ts";
 import type { Entry, Status } from "./entry.ts";
-import { flowsPath, recordPath, requestsPath, segmentPath, segmentStart } from "./layout.ts";
+import { flowsPath, recordPath, requestsPath, segmentPath, segmentStart, STATE_FOLDER } from "./layout.ts";
 
 export interface OpenAttempt {
   seq: number;
@@ -110,7 +110,9 @@ export class LedgerState {
   }
 
   changedRecords(): TargetRecord[] {
-    return [...this.changed].flatMap(([path]) => (path.startsWith("state/") && this.#file<TargetRecord>(path)) || []);
+    return [...this.changed].flatMap(
+      ([path]) => (path.startsWith(STATE_FOLDER) && this.#file<TargetRecord>(path)) || [],
+    );
   }
 
   request(id: string): RequestRecord | undefined {

@@ -22,3 +22,8 @@ export const acknowledgeState = operation({
   get: ({ flag, segment }) => (flag ? { value: flag.enabled, percentage: flag.percentage } : { ...segment }),
   set: (snapshot) => snapshot,
 });
+
+/** `reason` is our own text, and needs no quoting. */
+export function acknowledgeCommand(key: string, reason: string): string {
+  return `flagwright propose ${key} --acknowledge --reason "${reason}" --pr`;
+}

@@ -1,3 +1,4 @@
+import type { Snapshot } from "../snapshot.ts";
 import { acknowledgeState } from "./acknowledge-state.ts";
 import { archiveFlag } from "./archive-flag.ts";
 import { createFlag } from "./create-flag.ts";
@@ -30,6 +31,15 @@ export type OperationName = ForwardName | (typeof ROLLBACKS)[number];
 
 export function isForward(name: string): name is ForwardName {
   return Object.hasOwn(OPERATIONS, name);
+}
+
+/** What to do instead, if a change by this operation from this state cannot be rolled back. */
+export function whyIrreversible(name: string, before: Snapshot): string | undefined {
+  if (!isForward(name)) return "Propose the change again.";
+  if (name === "set_flag_metadata" && before.metadata === undefined)
+    return "An adopted flag keeps a kind and an owner.";
+  const unborn = before.revision === null ? "A segment that nothing uses has no effect." : undefined;
+  return OPERATIONS[name].irreversible ?? unborn;
 }
 
 export const OPERATION_NAMES: OperationName[] = [...Object.keys(OPERATIONS).filter(isForward), ...ROLLBACKS];

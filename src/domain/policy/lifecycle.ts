@@ -1,12 +1,12 @@
-import { isRollback, type Change } from "../change.ts";
+import { isRollback, widens, type Change } from "../change.ts";
 import { endOfRollout, servesUnmodelled } from "../effect.ts";
-import { counted, listed, type Problem } from "../finding.ts";
+import { counted, firstOf, listed, type Problem } from "../finding.ts";
 import { isExtension } from "../ledger/conclude.ts";
 import { isOpenFlow } from "../ledger/observe.ts";
 import type { LedgerState, TargetRecord } from "../ledger/state.ts";
-import { isTransient, killedBy, sameServed, type Snapshot } from "../snapshot.ts";
+import { isTransient, killedBy, type Snapshot } from "../snapshot.ts";
 import { deadlineMs, durationMs, isoTime } from "../time.ts";
-import { settingMs } from "./policy.ts";
+import { settingMs, settingOf } from "./policy.ts";
 import type { PolicyFile } from "./schema.ts";
 
 export interface CodeUse {
@@ -113,8 +113,9 @@ function tooManyExtensions({ request, before, after }: Change, { policy, state }
   return [{ code: "too-many-extensions", message, fix, at: ["requested", "expires_at"] }];
 }
 
-function widenedPastExpiry({ before, after, narrows }: Change, { now }: Setting): Problem[] {
-  if (narrows || sameServed(before, after) || !isExpired(before, now)) return [];
+function widenedPastExpiry(change: Change, { now }: Setting): Problem[] {
+  const { before } = change;
+  if (!widens(change) || !isExpired(before, now)) return [];
   const message = `The flag expired on ${before.metadata?.expires_at}, so it cannot be widened.`;
   return [{ code: "flag-expired", message, fix: "Extend its date first, with set_flag_metadata.", at: ["requested"] }];
 }
@@ -141,7 +142,7 @@ function earlyArchive({ request, before }: Change, { policy, state, now, codeUse
   const at = ["operation"];
   const problems: Problem[] = [];
   const record = state.record(request.target);
-  const lifetime = policy.expiry?.conversation_lifetime ?? "24h";
+  const lifetime = settingOf(policy, "conversation_lifetime");
   if (before.flag === undefined || endOfRollout(before.flag) === undefined) {
     const fix = `Take it to 100% or 0%, rules too. It can be archived ${lifetime} after that.`;
     problems.push({ code: "rollout-unfinished", message: "The flag is in the middle of its rollout.", fix, at });
@@ -167,7 +168,7 @@ function earlyArchive({ request, before }: Change, { policy, state, now, codeUse
     });
   }
   if (killedBy(before).length > 0) {
-    const message = `Archiving this kill switch would bring back ${listed(killedBy(before).slice(0, 10), "and")}.`;
+    const message = `Archiving this kill switch would bring back ${listed(firstOf(killedBy(before), 10), "and")}.`;
     problems.push({ code: "kill-in-force", message, fix: "Switch it on first, or empty its tools and guards.", at });
   }
   const uses = codeUses?.get(request.target.name) ?? [];

@@ -6,7 +6,7 @@ import type { FileContent } from "../envelope.ts";
 import { place, type Problem } from "../finding.ts";
 import { placeKey } from "../target.ts";
 import { DAY_MS, durationMs } from "../time.ts";
-import { all, environmentsOf, type Environment, type Policy } from "./policy.ts";
+import { all, environmentsOf, stepWindowOf, type Environment, type Policy } from "./policy.ts";
 import type { PolicyFile, Rule } from "./schema.ts";
 import { SCHEDULER } from "./scope.ts";
 
@@ -102,7 +102,7 @@ function ruleProblems(policy: PolicyFile, rule: Rule, index: number): Problem[] 
       at: ["rules", index, "approvals"],
     });
   }
-  if (durationMs(rule.step_window ?? "1d") > MAX_STEP_WINDOW_MS) {
+  if (durationMs(stepWindowOf(rule)) > MAX_STEP_WINDOW_MS) {
     const at = ["rules", index, "step_window"];
     problems.push({ code: "invalid-value", message: "The step window is too long.", fix: "Use 30d or less.", at });
   }

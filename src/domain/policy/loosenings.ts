@@ -1,8 +1,10 @@
 import { sameJson } from "../canonical-json.ts";
+import { canonicalTag } from "../canonical-part.ts";
 import { OPERATION_NAMES } from "../operations/index.ts";
 import { placeKey } from "../target.ts";
 import { durationMs } from "../time.ts";
-import { all, environmentOf, environmentsOf, settingMs } from "./policy.ts";
+import { all, environmentOf, environmentsOf, settingMs, settingOf, stepWindowOf } from "./policy.ts";
+import { REVOCABLE } from "./revoke.ts";
 import type { PolicyFile, Rule } from "./schema.ts";
 import { grantsOf } from "./scope.ts";
 
@@ -19,7 +21,13 @@ const newIn = <Item>(is: readonly Item[], was: readonly Item[]) =>
 /** What `after` allows that `before` did not, a sentence each. In doubt, a change is listed. */
 export function loosenings(before: PolicyFile | undefined, after: PolicyFile): string[] {
   const was = before ?? { ...NOTHING, forge: after.forge };
-  return [...places(was, after), ...proposers(was, after), ...rules(was, after), ...settings(was, after)];
+  return [
+    ...places(was, after),
+    ...proposers(was, after),
+    ...rules(was, after),
+    ...classes(was, after),
+    ...settings(was, after),
+  ];
 }
 
 function places(before: PolicyFile, after: PolicyFile): string[] {
@@ -87,7 +95,7 @@ function demandsOf(policy: PolicyFile): Rule[] {
 function isAsStrict(is: Rule, was: Rule): boolean {
   if (!sameJson(is.when, was.when)) return false;
   const atMost = (one?: number, other?: number) => one !== undefined && other !== undefined && one <= other;
-  const windowMs = (rule: Rule) => durationMs(rule.step_window ?? "24h");
+  const windowMs = (rule: Rule) => durationMs(stepWindowOf(rule));
   return (
     sameJson(is, was) ||
     (atMost(is.max_percentage_step, was.max_percentage_step) && windowMs(is) >= windowMs(was)) ||
@@ -100,9 +108,7 @@ function rules(before: PolicyFile, after: PolicyFile): string[] {
   const [was, is] = [demandsOf(before), demandsOf(after)];
   const scope = (when: Rule["when"] = {}) => (sameJson(when, {}) ? "for any change" : `when ${asWritten(when)}`);
   const lifted = was.filter((old) => old.approvals !== 0 && !is.some((kept) => isAsStrict(kept, old)));
-  const granting = newIn(is, was).filter(
-    ({ approvals, max_changes_per_pull_request: limit = 0 }) => approvals === 0 || limit > 1,
-  );
+  const granting = newIn(is, was).filter(grants);
   return [
     ...lifted.map(({ when, ...demand }) => `The rule ${asWritten(demand)} no longer holds ${scope(when)}.`),
     ...granting.map(({ when, approvals, max_changes_per_pull_request: limit }) =>
@@ -110,14 +116,35 @@ function rules(before: PolicyFile, after: PolicyFile): string[] {
         ? `No approval is needed ${scope(when)}.`
         : `One pull request may make ${limit} changes ${scope(when)}.`,
     ),
-    ...newIn(all(before.classify), all(after.classify)).map(
-      (each) => `Flags are no longer classified by ${asWritten(each)}.`,
+  ];
+}
+
+function grants({ approvals, max_changes_per_pull_request: limit = 0 }: Rule): boolean {
+  return approvals === 0 || limit > 1;
+}
+
+function classes(before: PolicyFile, after: PolicyFile): string[] {
+  const [was, is] = [all(before.classify), all(after.classify)];
+  const granting = all(after.rules).filter(grants);
+  const favoured = newIn(is, was).filter(({ kind, tags }) => {
+    const given = new Set(all(tags).map(canonicalTag));
+    return granting.some(
+      ({ when }) =>
+        all(when?.kind).some((each) => each === kind) || all(when?.tag).some((tag) => given.has(canonicalTag(tag))),
+    );
+  });
+  return [
+    ...newIn(was, is).map((each) => `Flags are no longer classified by ${asWritten(each)}.`),
+    ...favoured.map(
+      (each) =>
+        `Flags classified by ${asWritten(each)} can come under a rule that waives approval or allows several changes.`,
     ),
   ];
 }
 
 function settings(before: PolicyFile, after: PolicyFile): string[] {
   const expiry = { ...before.expiry, ...after.expiry };
+  const settlesForAll = all(after.rules).some((rule) => rule.or_all_owners);
   const valueIn = (policy: PolicyFile, key: string): unknown => Reflect.get(policy.expiry ?? {}, key);
   return [
     ...(before.forge === after.forge
@@ -125,15 +152,18 @@ function settings(before: PolicyFile, after: PolicyFile): string[] {
       : [`Approvals are taken from ${after.forge}, and no longer from ${before.forge}.`]),
     ...(after.approval?.allow_self && !before.approval?.allow_self ? ["A proposer may approve their own change."] : []),
     ...(settingMs(after, "lapse_after") > settingMs(before, "lapse_after")
-      ? [`An approval lasts ${after.approval?.lapse_after ?? "24h"}.`]
+      ? [`An approval lasts ${settingOf(after, "lapse_after")}.`]
       : []),
-    ...Object.entries(after.teams ?? {}).flatMap(([team, members]) =>
-      newIn(members, all(before.teams?.[team])).map((id) => `${id} may approve for ${team}.`),
-    ),
+    ...Object.entries(after.teams ?? {}).flatMap(([team, members]) => [
+      ...newIn(members, all(before.teams?.[team])).map((id) => `${id} may approve for ${team}.`),
+      ...(settlesForAll && new Set(members).size < new Set(before.teams?.[team]).size
+        ? [`${team} is smaller, so or_all_owners may need fewer approvals.`]
+        : []),
+    ]),
     ...newIn(Object.keys(before.teams ?? {}), Object.keys(after.teams ?? {})).map(
       (team) => `Whoever the forge lists in ${team} may approve for it.`,
     ),
-    ...(["proposers", "sessions", "requests"] as const).flatMap((key) =>
+    ...REVOCABLE.flatMap((key) =>
       newIn(all(before.revoked?.[key]), all(after.revoked?.[key])).map((id) => `${id} is no longer revoked.`),
     ),
     ...Object.keys(expiry)

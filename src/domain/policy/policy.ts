@@ -3,7 +3,7 @@ import type { Source } from "../finding.ts";
 import type { Target } from "../served.ts";
 import { placeKey, targetKey, type Place } from "../target.ts";
 import { durationMs } from "../time.ts";
-import type { PolicyFile } from "./schema.ts";
+import type { PolicyFile, Rule } from "./schema.ts";
 
 export interface Policy extends PolicyFile {
   digest: string;
@@ -45,12 +45,24 @@ export function environmentOf(policy: PolicyFile, place: Place): Environment | u
   return index.get(placeKey(place));
 }
 
+export function providerOf(policy: PolicyFile, place: Place): ProviderConfig["type"] {
+  return environmentOf(policy, place)?.provider.type ?? "builtin";
+}
+
 export function isOutside(policy: PolicyFile, place: Place): boolean {
-  return (environmentOf(policy, place)?.provider.type ?? "builtin") !== "builtin";
+  return providerOf(policy, place) !== "builtin";
+}
+
+export function settingOf(policy: PolicyFile, key: keyof typeof DEFAULT_DURATIONS): string {
+  return (key === "lapse_after" ? policy.approval?.[key] : policy.expiry?.[key]) ?? DEFAULT_DURATIONS[key];
 }
 
 export function settingMs(policy: PolicyFile, key: keyof typeof DEFAULT_DURATIONS): number {
-  return durationMs((key === "lapse_after" ? policy.approval?.[key] : policy.expiry?.[key]) ?? DEFAULT_DURATIONS[key]);
+  return durationMs(settingOf(policy, key));
+}
+
+export function stepWindowOf(rule: Rule): string {
+  return rule.step_window ?? "24h";
 }
 
 const globs = new Map<string, (text: string) => boolean>();

@@ -1,6 +1,6 @@
 import type { Need } from "../approval/approval.ts";
 import { canonicalTag } from "../canonical-part.ts";
-import { isRollback, serves, type Change, type Subject } from "../change.ts";
+import { isRollback, mayBeTemporary, serves, type Change, type Subject } from "../change.ts";
 import type { Envelope } from "../envelope-schema.ts";
 import type { Problem } from "../finding.ts";
 import type { Target } from "../served.ts";
@@ -94,7 +94,9 @@ export function missingPaperwork({ rule, label }: Selected, change: Change, prop
   if (change.switchOff ? rule.when?.switch_off !== true : !named && (isRollback(change.request) || !serves(change)))
     return [];
   const owed = (field: Requirable) =>
-    !(field.startsWith("agent") && proposer?.asOwner) && !(field.startsWith("rollback") && isRollback(change.request));
+    !(field.startsWith("agent") && proposer?.asOwner) &&
+    !(field.startsWith("rollback") && isRollback(change.request)) &&
+    (field !== "rollback.expires_at" || mayBeTemporary(change.operation, change.before));
   return all(rule.require)
     .filter((field) => owed(field) && STATED[field].has(envelope) === undefined)
     .map((field) => ({

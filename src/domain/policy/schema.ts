@@ -15,7 +15,7 @@ import { closed, Duration, listOf, Name, nullable, oneOf, Percentage, tagged, te
 import { OPERATION_NAMES } from "../operations/index.ts";
 import { KINDS } from "../served.ts";
 
-export const REQUIRABLE = [
+const REQUIRABLE = [
   "correlation_id",
   "impact",
   "rollback",

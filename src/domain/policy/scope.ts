@@ -7,11 +7,14 @@ import type { OperationName } from "../operations/index.ts";
 import type { Target } from "../served.ts";
 import { targetKey } from "../target.ts";
 import { all, environmentOf, matchesTarget, type Policy } from "./policy.ts";
+import type { Revoked } from "./revoke.ts";
 import type { PolicyFile } from "./schema.ts";
 
 /** The built-in proposer, which may propose only the rollback of a temporary change that is due. */
 export const SCHEDULER = "scheduler";
 export const SCHEDULER_IDS = { github: "github-actions[bot]", git: "scheduler@flagwright.invalid" };
+/** With plain git, the agent where nobody names one. */
+export const LOCAL_AGENT = "agent@flagwright.invalid";
 
 export interface Proposer {
   name: string;
@@ -83,13 +86,9 @@ export function outOfScope(policy: Policy, author: string, proposers: Proposer[]
 }
 
 /** The first of `values` that the policy revokes. */
-export function revokedAs(
-  policy: PolicyFile,
-  key: "proposers" | "sessions" | "requests",
-  values: (string | undefined)[],
-): string | undefined {
+export function revokedAs(policy: PolicyFile, key: keyof Revoked, values: (string | undefined)[]): string | undefined {
   return values.find(
-    (value) => value && all(policy.revoked?.[key]).some((each) => sameId(bareName(each), value.trim())),
+    (value) => value && all(policy.revoked?.[key]).some((each) => bareName(each) === bareName(value.trim())),
   );
 }
 

@@ -4,6 +4,7 @@ import type { Problem } from "../finding.ts";
 import type { TargetRecord } from "../ledger/state.ts";
 import { isTransient } from "../snapshot.ts";
 import { durationMs } from "../time.ts";
+import { stepWindowOf } from "./policy.ts";
 import type { Selected } from "./rules.ts";
 
 const rounded = (points: number) => Math.round(points * 1000) / 1000;
@@ -23,7 +24,7 @@ export function oversteps(
   if (limit === undefined || change.switchOff || isRollback(change.request)) return [];
   // A kill switch or an operational flag is born at 100%, and is not being rolled out.
   if (born && !isTransient(change.after.metadata)) return [];
-  const window = rule.step_window ?? "24h";
+  const window = stepWindowOf(rule);
   const recent = inherited(record?.steps ?? [], change.before, change.after).filter(
     ({ at }) => now - Date.parse(at) < durationMs(window),
   );

@@ -1,4 +1,5 @@
 import type { context as Context } from "@actions/github";
+import { isRepositoryName } from "../../adapters/github/address.ts";
 import { CannotTell } from "../../domain/cannot-tell.ts";
 import { quoted } from "../../domain/finding.ts";
 import type { Location } from "../wiring.ts";
@@ -39,7 +40,7 @@ export function unneededBy(command: string, env: NodeJS.ProcessEnv): string[] {
 export function locationOf(command: string, input: Input, context: typeof Context): Location {
   const own = ownRepository(context);
   const repository = input("repository") || own;
-  if (!/^[\w-]+\/[\w.-]+$/.test(repository))
+  if (!isRepositoryName(repository))
     throw new CannotTell(`The input repository is ${quoted(repository)}. Write owner/name, such as acme/flags.`);
   const foreign = repository.toLowerCase() !== own.toLowerCase();
   if (foreign && (command !== "expiry" || remindIn(input)))
@@ -57,15 +58,11 @@ export function locationOf(command: string, input: Input, context: typeof Contex
 export function triggerOf(input: Input, context: typeof Context): Trigger {
   const { payload, eventName, ref } = context;
   const queued = eventName === "merge_group" ? /\/pr-(\d+)-[0-9a-f]+$/.exec(ref)?.[1] : undefined;
-  const patterns = input("flags").match(/\S+/g) ?? [];
-  const remind = remindIn(input);
-  if (remind && patterns.length > 0)
-    throw new CannotTell("The inputs remind and flags do not go together: the issue would lose the other flags.");
   return {
     event: eventName,
     pullRequest: numberIn(input, "pull-request") ?? payload.pull_request?.number ?? (Number(queued) || undefined),
-    patterns,
-    remind,
+    patterns: input("flags").match(/\S+/g) ?? [],
+    remind: remindIn(input),
     retryMs: (numberIn(input, "retry-seconds") ?? 0) * 1000,
     runUrl: `${context.serverUrl}/${ownRepository(context)}/actions/runs/${context.runId}`,
   };

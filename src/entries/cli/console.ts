@@ -1,5 +1,6 @@
 import { styleText } from "node:util";
 import { InvalidArgumentError, type Command } from "commander";
+import { CannotTell } from "../../domain/cannot-tell.ts";
 import { redact } from "../../domain/credentials.ts";
 import type { Target } from "../../domain/served.ts";
 import { parseTarget } from "../../domain/target.ts";
@@ -70,6 +71,12 @@ export class Console {
     else this.print(ending.blocks());
     for (const error of ending.errors ?? []) this.note(error);
     this.exit = ending.exit;
+  }
+
+  /** For a command that keeps keys or settings beside the repository, which a scratch clone would lose. */
+  assertInClone(name: string): void {
+    if (this.repository ?? this.terminal.env["FLAGWRIGHT_REPOSITORY"])
+      throw new CannotTell(`Run ${name} inside a full clone, without --repository or FLAGWRIGHT_REPOSITORY.`);
   }
 
   /** Runs a command on the flags repository. One that printed for itself returns nothing. */

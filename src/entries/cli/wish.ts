@@ -6,7 +6,7 @@ import type { Wish } from "../../domain/draft.ts";
 import { listed } from "../../domain/finding.ts";
 import { isForward, OPERATIONS, type ForwardName } from "../../domain/operations/index.ts";
 import type { Part } from "../../domain/part.ts";
-import { KINDS, type Target } from "../../domain/served.ts";
+import { BINDINGS, KINDS, RETREAT_MANNERS, type Target } from "../../domain/served.ts";
 import { numberArgument } from "./console.ts";
 
 export type WishOptions = Record<string, unknown> & { operation?: ForwardName; revision?: string; removeRule?: string };
@@ -33,22 +33,21 @@ export function withWishOptions(propose: Command): Command {
     .option("--variant <json>", "set the value that it serves; plain text is a string", jsonOrText)
     .option("--rule <json>", 'add or replace a rule: {"id", "when", "percentage"}', json)
     .option("--position <number>", "with --rule: its place, from 1", numberArgument)
-    .option("--remove-rule <id>", "remove a rule")
+    .addOption(new Option("--remove-rule <id>", "remove a rule").conflicts(["rule", "position"]))
     .option("--allowlist <json>", "replace the allowlist, a list of conditions", json)
     .option("--exclude <json>", "replace the exclusions, a list of conditions", json)
     .option("--prerequisites <names>", "replace the prerequisites, separated by commas", names)
     .option("--conditions <json>", "create or replace a segment", json)
     .addOption(new Option("--match <how>", "with --conditions").choices(["all", "any"]))
-    .addOption(
-      new Option("--retreat <live conversations>", "close the entry").choices([
-        "let_finish",
-        "safe_point",
-        "immediate",
-      ]),
-    )
+    .addOption(new Option("--retreat <live conversations>", "close the entry").choices(RETREAT_MANNERS))
     .option("--archive", "remove a flag whose rollout has ended")
     .option("--acknowledge", "record that a person inspected it, which lifts a hold")
-    .option("--create", "create it, from the options above and below; off and at 0% unless they say otherwise")
+    .addOption(
+      new Option(
+        "--create",
+        "create it, from the options above and below; off and at 0% unless they say otherwise",
+      ).conflicts(["ruleId", "position", "removeRule", "conditions", "match", "retreat"]),
+    )
     .option("--fallback <json>", "with --create: what the others get (default: false)", jsonOrText)
     .addOption(new Option("--operation <name>", "any operation, with --request").choices(Object.keys(OPERATIONS)))
     .option("--request <json>", "the envelope's `requested`, whole", json)
@@ -58,7 +57,7 @@ export function withWishOptions(propose: Command): Command {
     .option("--expires <date>", "such as 2027-03-01")
     .option("--description <text>")
     .option("--tags <names>", "separated by commas", names)
-    .addOption(new Option("--binding <binding>").choices(["frozen", "dynamic", "kill_switch"]))
+    .addOption(new Option("--binding <binding>").choices(BINDINGS))
     .option("--tools <names>", "the tools that a kill switch guards", names)
     .option("--guards <names>", "the flags that a kill switch guards", names)
     .option("--flow", "it forks an agent's behaviour")
@@ -119,6 +118,8 @@ const given = (fields: Record<string, unknown> = {}) =>
   Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
 
 export function wishFrom(target: Target, options: WishOptions): Wish {
+  if (options["request"] !== undefined && options.operation === undefined)
+    throw new CannotTell("--request needs --operation, to say what it is for.");
   const fields = fieldsIn(options);
   const asked: [string, unknown][] = options["create"]
     ? [["create_flag", creation(options, fields)]]

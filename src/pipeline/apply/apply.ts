@@ -1,6 +1,5 @@
-import { identityOf } from "../../domain/decide/decision.ts";
+import { indexIdOf } from "../../domain/decide/identity.ts";
 import { finalOutcome } from "../../domain/decide/rollback.ts";
-import { indexId } from "../../domain/ledger/reduce.ts";
 import type { Result } from "../../domain/ledger/result.ts";
 import type { Policy } from "../../domain/policy/policy.ts";
 import { orError } from "../concurrently.ts";
@@ -73,7 +72,6 @@ async function drain(run: Run, view: View, backlog: Backlog, policy: Policy): Pr
 async function leaveTheRest(run: Run, { ledger }: View, { arrivals }: Backlog, cause: string): Promise<void> {
   const reported = new Set(run.results.map(({ path }) => path));
   const rest = arrivals.flatMap(({ submissions }) => submissions).filter(({ path }) => !reported.has(path));
-  const idOf = (submission: (typeof rest)[number]) => indexId(identityOf(submission).id, submission.path);
-  await ledger.loadRequests(rest.map(idOf));
-  leavePending(run, { submissions: rest.filter((each) => !finalOutcome(ledger.state, idOf(each))) }, cause);
+  await ledger.loadRequests(rest.map(indexIdOf));
+  leavePending(run, { submissions: rest.filter((each) => !finalOutcome(ledger.state, indexIdOf(each))) }, cause);
 }

@@ -1,4 +1,4 @@
-import { UNKNOWN_AUTHOR } from "../../domain/decide/admission.ts";
+import { personNamed } from "../../domain/act.ts";
 import { identityOf } from "../../domain/decide/decision.ts";
 import type { Proposal, Submission } from "../../domain/decide/world.ts";
 import type { Cursors } from "../../domain/ledger/state.ts";
@@ -33,7 +33,7 @@ export interface Backlog {
   landings: Map<string, Promise<Proposal>>;
 }
 
-const NOBODY = { id: UNKNOWN_AUTHOR, bot: false };
+const NOBODY = personNamed();
 const brings = ({ path, change }: FileChange) => change !== "deleted" && isEnvelopePath(path);
 
 /** Pending work comes from history, through git alone. */

@@ -1,7 +1,7 @@
 import { sightingOf } from "../../domain/decide/sighting.ts";
 import type { Entry } from "../../domain/ledger/entry.ts";
 import { append } from "../../domain/ledger/reduce.ts";
-import { environmentOf, isOutside } from "../../domain/policy/policy.ts";
+import { isOutside, providerOf } from "../../domain/policy/policy.ts";
 import type { Target } from "../../domain/served.ts";
 import { distinctTargets, targetKey } from "../../domain/target.ts";
 import { isoTime } from "../../domain/time.ts";
@@ -24,7 +24,7 @@ export async function watchSegments({ ports, writer }: Run, { policy, state }: K
     for (const target of unseen.filter((each) => draft.occupant(each) === undefined)) {
       const reading = readings.get(targetKey(target));
       if (reading === undefined || reading instanceof Error) continue;
-      const sighting = sightingOf(draft, target, environmentOf(policy, target)?.provider.type ?? "", reading);
+      const sighting = sightingOf(draft, target, providerOf(policy, target), reading);
       if (sighting) append(draft, sighting, isoTime(ports.clock()));
     }
     return { draft, value: undefined };

@@ -1,8 +1,6 @@
 import type { Plan } from "../../domain/decide/decide.ts";
-import { identityOf } from "../../domain/decide/decision.ts";
-import { isRecorded } from "../../domain/decide/identity.ts";
+import { indexIdOf, isRecorded } from "../../domain/decide/identity.ts";
 import type { Proposal } from "../../domain/decide/world.ts";
-import { indexId } from "../../domain/ledger/reduce.ts";
 import type { Policy } from "../../domain/policy/policy.ts";
 import { DAY_MS, isoTime, MINUTE_MS } from "../../domain/time.ts";
 import { concurrently, orError } from "../concurrently.ts";
@@ -37,7 +35,7 @@ export async function recordUnmerged(run: Run, pullRequests: PullRequests, polic
 
   const found = await proposalsIn(ports, taken, around);
   const submissions = found.flatMap(([, proposal]) => proposal.submissions);
-  await ledger.loadRequests(submissions.map((each) => indexId(identityOf(each).id, each.path)));
+  await ledger.loadRequests(submissions.map(indexIdOf));
   const unrecorded = found.filter(([, proposal]) =>
     proposal.submissions.some((each) => each.change !== "deleted" && !isRecorded(ledger.state, proposal, each)),
   );
@@ -64,7 +62,7 @@ async function withCloser(
 ): Promise<Proposal | undefined> {
   if (proposal.stage !== "closed") return proposal;
   const closure = await orError(() => pullRequests.closureOf(number));
-  if (!(closure instanceof Error)) return { ...proposal, closedBy: closure.by };
+  if (!(closure instanceof Error)) return { ...proposal, closedBy: closure };
   if (ports.clock() - Date.parse(updatedAt) >= DAY_MS) return proposal;
   errors.push(closure.message);
   return undefined;

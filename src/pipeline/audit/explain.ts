@@ -1,3 +1,4 @@
+import { isStale } from "../../domain/decide/change-of.ts";
 import { undoOf } from "../../domain/decide/rollback.ts";
 import { isOfRequest, requestIdIn, type RequestEntry } from "../../domain/ledger/search.ts";
 import { isProblem } from "../../domain/operations/operation.ts";
@@ -34,6 +35,6 @@ export async function explain(ports: Ports, id: string): Promise<Story | undefin
     entries,
     rollbacks: [...requests].filter(([each]) => each !== root).map(([, own]) => own),
     now,
-    undoable: !isProblem(undo) && undo.expected.revision === now?.snapshot.revision,
+    undoable: !isProblem(undo) && now !== undefined && !isStale(undo, undo, now.snapshot),
   };
 }

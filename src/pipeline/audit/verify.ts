@@ -4,7 +4,6 @@ import { ChainVerifier } from "../../domain/ledger/chain.ts";
 import { HEAD_PATH } from "../../domain/ledger/layout.ts";
 import { LEDGER_BRANCH } from "../../runtime/published.ts";
 import type { Check, VerifyReport } from "../../views/audit-verify.ts";
-import { witnessIn } from "../../views/result-comment.ts";
 import { orError } from "../concurrently.ts";
 import { openLedger, type Ledger } from "../ledger/ledger.ts";
 import { pacer } from "../pacer.ts";
@@ -14,10 +13,10 @@ import { Outcomes, type Completeness } from "./completeness.ts";
 import { segmentsOf } from "./segments.ts";
 import { auditTips } from "./tips.ts";
 import { RESTORE_FIX, unsignedChanges } from "./unsigned.ts";
+import { witnessesOn, type Witness } from "./witnesses.ts";
 
 export type { VerifyReport };
 
-type Witness = { seq: number; hash: string };
 type Judged = Check & { findings: Finding[] };
 interface Evidence {
   main: string;
@@ -27,7 +26,6 @@ interface Evidence {
   witnesses: Witness[] | Error;
 }
 
-const MAX_WITNESSES = 100;
 const RECOVER = "See flagwright recover --help.";
 const UNSOUND = new Error("The ledger itself does not verify.");
 
@@ -75,17 +73,11 @@ async function evidenceFor(ports: Ports): Promise<Evidence> {
   };
   const first = await read();
   if (!first.fetched) return { ...first, witnesses: new Error("The result comments are out of reach offline.") };
-  const witnesses = await orError(() => witnessesOn(ports));
+  const witnesses = (await orError(() => witnessesOn(ports))) ?? new Error("Plain git has no result comments.");
   const lastSeq = first.ledger instanceof Error ? Infinity : first.ledger.at.seal.seq;
   // An apply job may have committed and commented since the branch was read.
   const overtaken = !(witnesses instanceof Error) && witnesses.some(({ seq }) => seq > lastSeq);
   return { ...(overtaken ? await read() : first), witnesses };
-}
-
-async function witnessesOn(ports: Ports): Promise<Witness[]> {
-  const { pullRequests } = await ports.forge();
-  if (pullRequests === undefined) throw new CannotTell("Plain git has no result comments.");
-  return (await pullRequests.recentComments(MAX_WITNESSES)).flatMap((comment) => witnessIn(comment) ?? []);
 }
 
 /** The hashes that are known from outside the ledger, each with where it is from. */

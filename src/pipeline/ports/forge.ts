@@ -17,7 +17,6 @@ export interface Landing extends Acts {
   base: string | null;
   /** The last of the commits. */
   head: string;
-  at: string;
   /** The pull request's author, or the pusher. */
   author: Person;
   /** With plain git each file has its own author. */
@@ -56,7 +55,7 @@ export interface PullRequests {
   /** Every one, in any state, whose head is this branch of the repository itself, newest first. */
   fromBranch(branch: string): Promise<PullRequest[]>;
   /** Who last closed it. */
-  closureOf(number: number): Promise<{ by: Person; at: string }>;
+  closureOf(number: number): Promise<Person>;
   open(request: { branch: string; title: string; body: string }): Promise<PullRequest>;
   close(number: number): Promise<void>;
   /**

@@ -1,24 +1,4 @@
-import type {
-  Call,
-  Guarantee,
-  Kind,
-  Prepared,
-  Purpose,
-  Reading,
-  Receipt,
-  Served,
-  Target,
-} from "../../domain/served.ts";
-
-export interface Wanted {
-  served: Served;
-  /** For the provider's own history, where it takes a comment. */
-  requestId: string;
-  /** Given when a flag is created. */
-  kind?: Kind;
-  /** A rollback restores what the service held, and so takes no defaults. A retreat may settle for switching off. */
-  purpose?: Purpose;
-}
+import type { Call, Guarantee, Prepared, Reading, Receipt, Served, Target, Wanted } from "../../domain/served.ts";
 
 /** A reading, with the steps that depend on exactly what was read. */
 export interface Observation extends Reading {
@@ -35,8 +15,8 @@ export interface Probe {
 }
 
 /**
- * An outside flag service, bound to one project and environment. Everything but `write` uses the read credential only,
- * retries, follows pages, respects rate limits, and throws `CannotTell` when it gets no answer.
+ * An outside flag service, bound to one project and environment. Everything but `write` and `probe` uses only the read
+ * credential, retries, follows pages, respects rate limits, and throws `CannotTell` when it gets no answer.
  */
 export interface Provider {
   guarantee: Guarantee;
@@ -58,6 +38,8 @@ export interface Provider {
   probe(): Promise<Probe[]>;
 }
 
+export type Access = "read" | "write";
+
 /** What an adapter is built from. `project` and `environment` are the policy's names, `remote` the service's. */
 export interface ProviderSettings {
   url: string;
@@ -65,5 +47,5 @@ export interface ProviderSettings {
   environment: string;
   remote: { project: string; environments: Record<string, string> };
   /** `variable` names where the token is expected, for messages. */
-  credentials: Record<"read" | "write", { token: string | undefined; variable: string }>;
+  credentials: Record<Access, { token: string | undefined; variable: string }>;
 }

@@ -1,17 +1,14 @@
 import { CannotTell } from "../../domain/cannot-tell.ts";
-import type { Link } from "../../domain/ledger/entry.ts";
 import { activeKeys } from "../../domain/ledger/keys.ts";
 import { compareSeals, verifiedSeal } from "../../domain/ledger/seal.ts";
 import { KEYS_PATH } from "../../domain/paths.ts";
 import type { LedgerKeys } from "../../runtime/published.ts";
-import { witnessIn } from "../../views/result-comment.ts";
+import { witnessesOn, type Witness } from "../audit/witnesses.ts";
 import { readTexts } from "../files.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { signedTip, type Signed } from "../ledger/signed-tip.ts";
 import type { Ports } from "../ports/index.ts";
 import type { Repository } from "../ports/repository.ts";
-
-const MAX_COMMENTS = 100;
 
 /** The last signed commit behind each of these tips, newest first. */
 export async function copiesAt(repository: Repository, tips: readonly string[], keys: LedgerKeys): Promise<Signed[]> {
@@ -29,11 +26,10 @@ export async function namedCopy(repository: Repository, name: string, keys: Ledg
 }
 
 /** The entries that other copies or result comments vouch for, and that this ledger does not hold. */
-export async function lostFrom(ports: Ports, ledger: Ledger, copies: Signed[]): Promise<Pick<Link, "seq" | "hash">[]> {
+export async function lostFrom(ports: Ports, ledger: Ledger, copies: Signed[]): Promise<Witness[]> {
   const { state } = ledger;
-  const comments = (await (await ports.forge()).pullRequests?.recentComments(MAX_COMMENTS)) ?? [];
   const quoted = [
-    ...comments.flatMap((comment) => witnessIn(comment) ?? []),
+    ...((await witnessesOn(ports)) ?? []),
     ...copies.filter(({ seal }) => seal.epoch >= state.head.epoch).map(({ seal: { seq, hash } }) => ({ seq, hash })),
   ];
   const isThere = (seq: number) => seq >= 1 && seq <= state.head.seq;

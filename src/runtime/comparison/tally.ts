@@ -7,6 +7,8 @@ import { Moments } from "./statistics.ts";
 export const METRICS = ["resolvedWithoutHuman", "turns", "totalCostUsd", "toolErrors", "cameBack"] as const;
 export type Metric = (typeof METRICS)[number];
 
+export const isRate = (metric: Metric): boolean => metric === "resolvedWithoutHuman" || metric === "cameBack";
+
 export function byMetric<T>(make: (metric: Metric) => T): Record<Metric, T> {
   return Object.fromEntries(METRICS.map((metric) => [metric, make(metric)])) as Record<Metric, T>;
 }

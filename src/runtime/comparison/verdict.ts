@@ -1,6 +1,6 @@
 import type { Json } from "../flag.ts";
 import { intervalBetween, isSplitOff, type Interval } from "./statistics.ts";
-import { byMetric, type Cohort, type Counts, type Metric, type Side } from "./tally.ts";
+import { byMetric, isRate, type Cohort, type Counts, type Metric, type Side } from "./tally.ts";
 
 export interface Warning {
   code: "split_mismatch" | "split_unknown" | "too_early" | "contaminated";
@@ -57,7 +57,7 @@ function winnerBy(metric: Metric, { low, high }: Interval, sides: Side[]): Varia
   // A retreat removes the long conversations of one side only. They could have moved a rate by their share, and an
   // unbounded mean by any amount.
   const lost = sum(sides, ({ converted, killed, compared }) => (converted + killed) / (converted + killed + compared));
-  const doubt = lost === 0 || metric === "resolvedWithoutHuman" || metric === "cameBack" ? lost : Infinity;
+  const doubt = lost === 0 || isRate(metric) ? lost : Infinity;
   if (low <= doubt && high >= -doubt) return null;
   return low > 0 === (metric === "resolvedWithoutHuman") ? "variant" : "fallback";
 }

@@ -1,4 +1,5 @@
 import type { Config } from "../config.ts";
+import { asError } from "../error.ts";
 import * as is from "../parse/shape.ts";
 import { names, optionsShape, type Loader, type LoaderOptions, type LoaderStatus } from "./contract.ts";
 import { supersedes } from "./succession.ts";
@@ -45,7 +46,7 @@ export async function loadFlags(options: LoaderOptions): Promise<Loader> {
 
   // A handler that throws must not end the refreshing, or no later kill would arrive.
   function report(error: unknown): void {
-    attempt(() => onError(asError(error))).catch(warn);
+    Promise.try(onError, asError(error)).catch(warn);
   }
 
   function fail(error: unknown): void {
@@ -104,15 +105,7 @@ async function within<T>(timeoutMs: number, who: string, work: (signal: AbortSig
       controller.abort();
     }, timeoutMs);
   });
-  return Promise.race([attempt(() => work(controller.signal)), late]).finally(() => clearTimeout(timer));
-}
-
-async function attempt<T>(work: () => T | Promise<T>): Promise<T> {
-  return work();
-}
-
-function asError(error: unknown): Error {
-  return error instanceof Error ? error : new Error(String(error));
+  return Promise.race([Promise.try(work, controller.signal), late]).finally(() => clearTimeout(timer));
 }
 
 function warn(error: unknown): void {

@@ -1,5 +1,6 @@
 import { listed } from "../../domain/finding.ts";
-import { tokenChoices, type Access } from "../provider-tokens.ts";
+import type { Access } from "../../pipeline/ports/provider.ts";
+import { tokenChoices } from "../provider-tokens.ts";
 import { LEDGER_KEY, READ_ENVIRONMENT, TEAMS_TOKEN, WRITE_ENVIRONMENT } from "../templates/workflow.ts";
 import { failed, ok, type Verdict } from "./check.ts";
 import { callStep, secretStep, type Site } from "./site.ts";

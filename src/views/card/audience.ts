@@ -1,5 +1,6 @@
 import { canonicalJson, sameJson } from "../../domain/canonical-json.ts";
 import { isRollback, type Change } from "../../domain/change.ts";
+import { EVERYONE, slicesOf } from "../../domain/effect.ts";
 import { counted } from "../../domain/finding.ts";
 import type { LedgerState } from "../../domain/ledger/state.ts";
 import { countSamples, type Sample } from "../../domain/samples.ts";
@@ -12,31 +13,32 @@ function valueText(value: Json, name: string): Span {
   return text.length <= 60 ? code(text) : `the ${name} above`;
 }
 
+function whomOf({ id }: Rule, hasOthers: boolean): string {
+  return id !== EVERYONE ? `those under rule ${id}` : hasOthers ? "everyone else" : "everyone";
+}
+
 /** What will really be served, which for a flag that is off is not what its percentage suggests. */
 export function servedText(flag: Flag): Rich {
   const [variant, fallback] = [valueText(flag.variant, "variant"), valueText(flag.fallback, "fallback")];
   if (!flag.enabled) return rich`${fallback} to everyone, because the flag is off`;
-  const catchAll = flag.rules.findIndex(({ when }) => when.length === 0);
-  const rules = catchAll < 0 ? flag.rules : flag.rules.slice(0, catchAll);
-  const last = flag.rules[catchAll] ?? { percentage: flag.percentage, variant: undefined };
-  const share = ({ percentage, variant: own }: Pick<Rule, "percentage" | "variant">, whom: string) =>
-    percentage === 0
-      ? []
-      : [
-          rich`${own === undefined ? variant : valueText(own, "rule's value")} to ${percentage === 100 ? "" : `${percentage}% of `}${whom}`,
-        ];
-  const parts = [
-    ...(flag.allowlist.length > 0 ? [rich`${variant} to the allowlist`] : []),
-    ...rules.flatMap((rule) => share(rule, `those under rule ${rule.id}`)),
-    ...share(last, rules.length + flag.allowlist.length > 0 ? "everyone else" : "everyone"),
-  ];
+  const slices = slicesOf(flag);
+  const share = (slice: Rule, index: number): Rich[] => {
+    const { percentage, variant: own } = slice;
+    const whom = whomOf(slice, slices.length + flag.allowlist.length > 1);
+    // A rule at 0% is worth naming where it holds people back from a later one.
+    if (percentage === 0)
+      return slices.slice(index).some((later) => later.percentage > 0) ? [rich`${fallback} to ${whom}`] : [];
+    const value = own === undefined ? variant : valueText(own, "rule's value");
+    return [rich`${value} to ${percentage === 100 ? "" : `${percentage}% of `}${whom}`];
+  };
+  const parts = [...(flag.allowlist.length > 0 ? [rich`${variant} to the allowlist`] : []), ...slices.flatMap(share)];
   if (parts.length === 0) return rich`${fallback} to everyone`;
   const barriers = [
     ...(flag.exclude.length > 0 ? ["exclusions"] : []),
     ...(flag.prerequisites.length > 0 ? ["prerequisites"] : []),
   ];
   const rest =
-    barriers.length > 0 || [...rules, last].some(({ percentage }) => percentage < 100)
+    barriers.length > 0 || slices.some(({ id, percentage }) => percentage < 100 && (percentage > 0 || id === EVERYONE))
       ? [rich`${fallback} to the rest`]
       : [];
   return rich`${joined([...parts, ...rest], "; ")}${barriers.length > 0 ? `, with ${barriers.join(" and ")} coming first` : ""}`;
@@ -51,30 +53,38 @@ export function whoText({ before, after, narrows }: Change): Rich {
     return [
       is.enabled ? "Everyone whom the rules above select gains the variant." : "Nobody is given the variant any more.",
     ];
-  const slices = is.rules.flatMap((rule) => {
-    const old = was.rules.find(({ id }) => id === rule.id);
-    return old && sameJson(old.when, rule.when)
-      ? [{ whom: `those under rule ${rule.id}`, from: old.percentage, to: rule.percentage }]
-      : [];
+  const [old, slices] = [slicesOf(was), slicesOf(is)];
+  const kept = slices.flatMap((now) => {
+    const earlier = old.find(({ id, when }) => id === now.id && sameJson(when, now.when));
+    return earlier ? [{ whom: whomOf(now, slices.length + old.length > 2), earlier, now }] : [];
   });
-  const moved = [
-    ...slices,
-    { whom: is.rules.length > 0 ? "everyone else" : "everyone", from: was.percentage, to: is.percentage },
-  ].filter(({ from, to }) => from !== to);
-  const sentences = moved.map(({ whom, from, to }) => {
-    const points = Math.round(Math.abs(to - from) * 1000) / 1000;
-    const times = from > 0 && to >= 2 * from ? `, ${Math.round((to / from) * 10) / 10} times as many as now` : "";
-    return to > from
-      ? `Another ${points}% of ${whom} gain the variant${times}.`
-      : `${points}% of ${whom} lose the variant.`;
-  });
-  if (sentences.length > 0) return [sentences.join(" ")];
-  if (!sameJson(was.variant, is.variant)) return ["Everyone who has the variant gets the new value."];
-  return [
-    narrows
-      ? "Some may lose the variant, and nobody gains it."
-      : "Whoever the changed lines above match may gain or lose the variant.",
+  const sentences = kept.flatMap(({ whom, earlier, now }) => [
+    ...moveText(whom, earlier.percentage, now.percentage),
+    ...(earlier.percentage > 0 && now.percentage > 0 && !sameJson([earlier.variant], [now.variant])
+      ? [`Of ${whom}, whoever keeps the variant gets a new value.`]
+      : []),
+  ]);
+  if (!sameJson(was.variant, is.variant)) sentences.push("Everyone who has the variant gets the new value.");
+  const selection = ({ exclude, prerequisites, allowlist }: Flag, rules: Rule[]) => [
+    exclude,
+    prerequisites,
+    allowlist,
+    rules.map(({ id, when }) => [id, when]),
   ];
+  if (!sameJson([selection(was, old), before.unmodelled], [selection(is, slices), after.unmodelled]))
+    sentences.push(
+      narrows
+        ? "Some may lose the variant, and nobody gains it."
+        : "Whoever the changed lines above match may gain or lose the variant.",
+    );
+  return [sentences.join(" ") || "Nobody: everyone is served as before."];
+}
+
+function moveText(whom: string, from: number, to: number): string[] {
+  const points = Math.round(Math.abs(to - from) * 1000) / 1000;
+  if (to <= from) return to < from ? [`${points}% of ${whom} lose the variant.`] : [];
+  const times = from > 0 && to >= 2 * from ? `, ${Math.round((to / from) * 10) / 10} times as many as now` : "";
+  return [`Another ${points}% of ${whom} gain the variant${times}.`];
 }
 
 export function liveConversationsText(change: Change, state: LedgerState): Rich {
@@ -123,7 +133,7 @@ export function liveConversationsText(change: Change, state: LedgerState): Rich 
   if (dynamic === 0) return ["They keep what they have. Only new ones change."];
   return [
     dynamic === flags.length
-      ? "They change too, at their next refresh."
+      ? "They change too, at their next turn."
       : `They change too, for the ${counted(dynamic, "flag")} not frozen.`,
   ];
 }

@@ -1,6 +1,6 @@
 import { diffArrays } from "diff";
 import { canonicalJson } from "../../domain/canonical-json.ts";
-import type { Change } from "../../domain/change.ts";
+import { liveSeen, type Change } from "../../domain/change.ts";
 import type { LedgerState } from "../../domain/ledger/state.ts";
 import { dependenciesOf, type Snapshot } from "../../domain/snapshot.ts";
 import { distinctTargets } from "../../domain/target.ts";
@@ -10,6 +10,11 @@ import type { Block } from "../page.ts";
 /** Past this many edits, showing all of the old and all of the new reads as well and costs far less. */
 const MAX_EDITS = 2000;
 
+export function snapshotDiff(before: Snapshot, after: Snapshot, { withMetadata }: { withMetadata: boolean }): string[] {
+  const linesOf = (snapshot: Snapshot) => [...servedLines(snapshot), ...(withMetadata ? metadataLines(snapshot) : [])];
+  return diffLines(linesOf(before), linesOf(after));
+}
+
 export function diffLines(before: string[], after: string[]): string[] {
   const marked = (mark: string, lines: string[]) => lines.map((line) => `${mark} ${line}`);
   const parts = diffArrays(before, after, { maxEditLength: MAX_EDITS });
@@ -18,19 +23,18 @@ export function diffLines(before: string[], after: string[]): string[] {
 }
 
 /** The whole flag, before and after, and the segments that it names. */
-export function diffBlocks({ request, operation, before, after, live, stale }: Change, state: LedgerState): Block[] {
+export function diffBlocks(change: Change, state: LedgerState): Block[] {
+  const { request, operation, before, after, live, stale } = change;
   const { target, expected, requested } = request;
   if (stale) {
-    const now = { ...operation.get(live, { expected, requested }), revision: live.revision };
     const parts = [
       `expected:  ${canonicalJson(expected)}`,
-      `live:      ${canonicalJson(now)}`,
+      `live:      ${canonicalJson(liveSeen(change))}`,
       `requested: ${canonicalJson(requested)}`,
     ];
     return [{ fence: "text", lines: [...parts, "", targetHeading(target, live), ...servedLines(live)] }];
   }
   const withMetadata = operation.changes === "metadata" || before.revision === null;
-  const linesOf = (snapshot: Snapshot) => [...servedLines(snapshot), ...(withMetadata ? metadataLines(snapshot) : [])];
   const segments = distinctTargets([...dependenciesOf(target, before), ...dependenciesOf(target, after)]).flatMap(
     (each) => {
       const { segment } = state.snapshot(each);
@@ -42,7 +46,7 @@ export function diffBlocks({ request, operation, before, after, live, stale }: C
   return [
     {
       fence: "diff",
-      lines: [`  ${targetHeading(target, before)}`, ...diffLines(linesOf(before), linesOf(after)), ...segments],
+      lines: [`  ${targetHeading(target, before)}`, ...snapshotDiff(before, after, { withMetadata }), ...segments],
     },
   ];
 }

@@ -6,6 +6,7 @@ import { dueOf, liveFor } from "../../domain/decide/record.ts";
 import type { World } from "../../domain/decide/world.ts";
 import { counted } from "../../domain/finding.ts";
 import { isOpenFlow } from "../../domain/ledger/observe.ts";
+import { whyIrreversible } from "../../domain/operations/index.ts";
 import { isExpired } from "../../domain/policy/lifecycle.ts";
 import { environmentOf } from "../../domain/policy/policy.ts";
 import type { Guarantee, Target } from "../../domain/served.ts";
@@ -117,8 +118,8 @@ function codeText({ request }: Change, { codeUses }: World): Rich {
 function undoText({ request, operation, before }: Change): Rich {
   if (isRollback(request))
     return rich`This undoes ${code(request.envelope.parent_request_id ?? "")}. To redo that, propose it again.`;
-  if (operation.irreversible !== undefined || before.revision === null)
-    return [`There is no rollback. ${operation.irreversible ?? "A segment that nothing uses has no effect."}`];
+  const instead = whyIrreversible(request.envelope.operation, before);
+  if (instead !== undefined) return [`There is no rollback. ${instead}`];
   const { expires_at: _due, condition: _condition, ...plan } = canonicalPart(request.envelope.rollback ?? {});
   const replaced: Record<string, unknown> = operation.get(before, request);
   const differs = Object.entries(plan).some(([key, value]) => key in replaced && !sameJson(value, replaced[key]));

@@ -1,10 +1,10 @@
+import { UNKNOWN_AUTHOR } from "../../domain/act.ts";
 import { isMet } from "../../domain/approval/approval.ts";
 import { isRollback } from "../../domain/change.ts";
-import { UNKNOWN_AUTHOR } from "../../domain/decide/admission.ts";
 import type { Decision, RuleResult } from "../../domain/decide/decision.ts";
 import type { World } from "../../domain/decide/world.ts";
 import { counted } from "../../domain/finding.ts";
-import { all } from "../../domain/policy/policy.ts";
+import { all, stepWindowOf } from "../../domain/policy/policy.ts";
 import { proposeAgain } from "../commands.ts";
 import { visibleLines } from "../escape.ts";
 import { code, rich, strong, type Block, type Rich } from "../page.ts";
@@ -56,7 +56,7 @@ function demandsText({ rule }: RuleResult): string {
     require && `states ${all(require).join(", ")}, unless excused`,
     approvals !== undefined && `${counted(approvals, "approval")}${rule.or_all_owners ? ", or every owner's" : ""}`,
     approvers && `approval by ${all(approvers).join(" or ")}`,
-    step !== undefined && `at most ${step} points in ${rule.step_window ?? "24h"}`,
+    step !== undefined && `at most ${step} points in ${stepWindowOf(rule)}`,
     changes !== undefined && `at most ${counted(changes, "change")}`,
     rule.high_risk && "high risk",
   ];

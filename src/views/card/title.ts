@@ -3,6 +3,7 @@ import { isRollback, type Change } from "../../domain/change.ts";
 import type { Decision } from "../../domain/decide/decision.ts";
 import { EVERYONE } from "../../domain/effect.ts";
 import { listed } from "../../domain/finding.ts";
+import type { Served } from "../../domain/served.ts";
 import { METADATA_KEYS } from "../../domain/snapshot.ts";
 import type { Flag } from "../../runtime/flag.ts";
 import { code, rich, type Rich } from "../page.ts";
@@ -28,14 +29,18 @@ function summaryOf({ request, operation, before, after }: Change): string {
     const keys = METADATA_KEYS.filter((key) => !sameJson(before.metadata?.[key], after.metadata?.[key]));
     return before.metadata === undefined ? "adopt" : keys.length === 0 ? "no change" : `change ${listed(keys, "and")}`;
   }
-  if (before.archived !== after.archived) return after.archived ? "archive" : "restore from the archive";
-  if (after.flag === undefined)
+  const whole = birthOrRemoval(before, after);
+  if (whole !== undefined) return whole;
+  if (before.flag === undefined || after.flag === undefined)
     return before.segment === undefined ? "create" : sameJson(before, after) ? "no change" : "change who is in it";
-  if (before.flag === undefined)
-    return `create, ${after.flag.enabled ? `on for ${after.flag.percentage}%` : "switched off"}`;
   const parts = flagChanges(before.flag, after.flag);
   if (live_conversations && !isRollback(request)) parts.unshift(`retreat (${MANNERS[live_conversations]})`);
   return parts.join(", ") || (sameJson(before, after) ? "no change" : "change the provider's own settings");
+}
+
+export function birthOrRemoval(before: Served, { flag, archived }: Served): string | undefined {
+  if (before.archived !== archived) return archived ? "archive" : "restore from the archive";
+  return flag && !before.flag ? `create, ${flag.enabled ? `on for ${flag.percentage}%` : "switched off"}` : undefined;
 }
 
 export function flagChanges(was: Flag, is: Flag): string[] {

@@ -3,6 +3,7 @@ import { isMet, type Standing } from "../../domain/approval/approval.ts";
 import { isTeam } from "../../domain/approval/directory.ts";
 import type { Decision, Verdict } from "../../domain/decide/decision.ts";
 import type { World } from "../../domain/decide/world.ts";
+import { isReversible } from "../../domain/ledger/result.ts";
 import { riskOf, type Opening, type Risk } from "../../domain/risk.ts";
 import type { Condition } from "../../runtime/flag.ts";
 import { conditionText } from "../describe.ts";
@@ -71,9 +72,7 @@ export function verdictLines(decision: Decision, world: World): Rich[] {
         return [rich`${strong("This envelope has no result yet.")} Deleting it before it is applied withdraws it.`];
       return [
         rich`${strong("Deleting an envelope undoes nothing.")} It ended as ${code(first.status)}, and the flag stays as it is.`,
-        ...(first.status === "applied"
-          ? [rich`To undo it: ${code(`flagwright rollback ${first.request_id} --pr`)}`]
-          : []),
+        ...(isReversible(first) ? [rich`To undo it: ${code(`flagwright rollback ${first.request_id} --pr`)}`] : []),
       ];
   }
 }

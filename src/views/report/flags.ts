@@ -1,6 +1,7 @@
 import type { Due } from "../../domain/expiry.ts";
 import { counted } from "../../domain/finding.ts";
 import type { TargetRecord } from "../../domain/ledger/state.ts";
+import { acknowledgeCommand } from "../../domain/operations/acknowledge-state.ts";
 import { isKilled } from "../../domain/snapshot.ts";
 import { targetKey } from "../../domain/target.ts";
 import { canonicalMoment } from "../../domain/time.ts";
@@ -59,7 +60,7 @@ export function attentionSection(data: ReportData): Html {
     const what = hold
       ? `is on hold, because ${hold.request_id} ended as ${hold.status}`
       : `was changed outside Flagwright, as seen on ${dayText(drift?.at ?? "")}`;
-    const command = `flagwright propose ${targetKey(target)} --acknowledge --reason "Inspected" --pr`;
+    const command = acknowledgeCommand(targetKey(target), "Inspected");
     return item(
       hold ? badge("bad", "On hold") : badge("warn", "Drifted"),
       targetKey(target),

@@ -1,6 +1,7 @@
 import { counted } from "../../domain/finding.ts";
 import type { Step } from "../../domain/ledger/activity.ts";
-import { DAY_MS, HOUR_MS, isoTime } from "../../domain/time.ts";
+import { DAY_MS, isoTime } from "../../domain/time.ts";
+import { HOUR_MS } from "../../runtime/time.ts";
 import { momentText } from "../describe.ts";
 import type { ReportData, Rollout } from "./data.ts";
 import { dayText } from "./flags.ts";

@@ -19,9 +19,7 @@ test.for([
 
   const author = { id: AGENT, bot: true };
   const acts = [{ kind: "merge", by: person("maria"), at }];
-  expect(landings).toEqual(
-    Array(count).fill({ via: "pull_request", pullRequest: number, base, head, at, author, acts }),
-  );
+  expect(landings).toEqual(Array(count).fill({ via: "pull_request", pullRequest: number, base, head, author, acts }));
   expect(world.requests).toHaveLength(3);
 });
 
@@ -53,7 +51,7 @@ test("a direct push is one landing by its pusher, with no acts", async () => {
   const head = await world.push({ by: "tom", commits: [world.change(), world.change()] });
   const [first] = await world.line();
 
-  const landing = { via: "push", base: world.start, head, at: world.time(), author: person("tom"), acts: [] };
+  const landing = { via: "push", base: world.start, head, author: person("tom"), acts: [] };
   expect(await world.landingOf(first.id)).toEqual(landing);
 });
 

@@ -56,7 +56,7 @@ test("a closure is the last one", async () => {
   world.reopen(number, { by: AGENT });
   world.close(number, { by: "maria" });
 
-  expect(await pullRequests.closureOf(number)).toEqual({ by: person("maria"), at: world.time() });
+  expect(await pullRequests.closureOf(number)).toEqual(person("maria"));
 });
 
 test("only a person with write access can approve", async () => {

@@ -40,7 +40,8 @@ test("a push over HTTP lands in the name of its token, at the server's time", as
   await git("push");
 
   const landing = await world.landingOf(await git("rev-parse", "HEAD"));
-  expect(landing).toMatchObject({ via: "push", author: person("tom"), at: world.time() });
+  expect(landing).toMatchObject({ via: "push", author: person("tom") });
+  expect(Date.parse(world.activity.at(-1).timestamp)).toBe(world.now());
 });
 
 test("a push that makes the old tip a second parent owns its whole new line", async () => {

@@ -181,7 +181,7 @@ function judgeClosures({ forge, git }: MemoryWorld, entries: any[]) {
       const entry = own.find(
         ({ submission, status }) => submission.blob === blob && ["denied", "withdrawn"].includes(status),
       );
-      ok(entry, `#${number} was closed by ${closure!.by.id}, and has no entry`);
+      ok(entry, `#${number} was closed by ${closure!.id}, and has no entry`);
       equal(entry.status, entry.closed_by === author.id ? "withdrawn" : "denied");
     }
   }

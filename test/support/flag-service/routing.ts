@@ -12,14 +12,21 @@ export function found(value, what = "It") {
   return value;
 }
 
+/** The parameters of a request line, if it fits a route's name. */
+export function paramsOf(name, line) {
+  const match = new RegExp(`^${name.replaceAll(/\{(\w+)\}/g, "(?<$1>[^/]+)")}$`).exec(line);
+  return (
+    match &&
+    Object.fromEntries(Object.entries(match.groups ?? {}).map(([key, value]) => [key, decodeURIComponent(value)]))
+  );
+}
+
 /** Finds the first of `routes`, which are keyed like "GET /flags/{key}", that takes the request. */
 export function matchRoute(routes, { method, path }) {
   const { pathname, searchParams: query } = new URL(path, "http://127.0.0.1");
   for (const [name, handle] of Object.entries(routes)) {
-    const match = new RegExp(`^${name.replaceAll(/\{(\w+)\}/g, "(?<$1>[^/]+)")}$`).exec(`${method} ${pathname}`);
-    if (!match) continue;
-    const params = Object.entries(match.groups ?? {}).map(([key, value]) => [key, decodeURIComponent(value)]);
-    return { name, handle, query, params: Object.fromEntries(params) };
+    const params = paramsOf(name, `${method} ${pathname}`);
+    if (params) return { name, handle, query, params };
   }
   throw new Error("no such route");
 }

@@ -24,8 +24,6 @@ export class Faults {
   deletedBranchHasNoActivity = false;
   /** Forks answer 404, as private ones do to a workflow's token. */
   forksHidden = false;
-  /** Teams answer 404 to every token. They always do to the workflow's. */
-  teamsHidden = false;
   /** A push moves the `commit_id` of earlier reviews to the new head. */
   reviewCommitMoves = false;
   /** Acts may share a second. Otherwise each gets a later one than the last, even if the clock stands still. */

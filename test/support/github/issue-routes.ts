@@ -1,5 +1,6 @@
+import { Rejection } from "../flag-service/routing.ts";
 import { commentReply, eventReply, issueReply } from "./replies.ts";
-import { type Call, found, inState, Refusal, type Route, sorted } from "./route.ts";
+import { type Call, found, inState, type Route, sorted } from "./route.ts";
 
 const everyIssue = ({ state }: Call) => [...state.issues, ...state.pulls].toSorted((a, b) => a.number - b.number);
 
@@ -9,7 +10,7 @@ function issueOf(call: Call, wanted = +call.params.issue_number) {
 
 function textOf({ state, body: { body = "" } }: Call) {
   const limit = state.faults.maxBodyLength;
-  if (body.length > limit) throw new Refusal(422, `Body is too long (maximum is ${limit} characters)`);
+  if (body.length > limit) throw new Rejection(422, `Body is too long (maximum is ${limit} characters)`);
   return body;
 }
 

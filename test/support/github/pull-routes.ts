@@ -1,6 +1,7 @@
+import { Rejection } from "../flag-service/routing.ts";
 import { addPull } from "./branches.ts";
 import { listedPullReply, pullReply } from "./replies.ts";
-import { type Call, found, inState, Refusal, type Route, sorted } from "./route.ts";
+import { type Call, found, inState, type Route, sorted } from "./route.ts";
 
 const pullOf = ({ state, params }: Call) => found(state.pulls.find(({ number }) => number === +params.pull_number));
 
@@ -25,9 +26,9 @@ export const pullRoutes: Route[] = [
       state.inTurn(async () => {
         const source = state.repository;
         const head = await state.git.tip(branch);
-        if (!head) throw new Refusal(422, "The head is invalid.");
+        if (!head) throw new Rejection(422, "The head is invalid.");
         if (state.pulls.some((pull) => pull.state === "open" && pull.source === source && pull.branch === branch)) {
-          throw new Refusal(422, `A pull request already exists for ${branch}.`);
+          throw new Rejection(422, `A pull request already exists for ${branch}.`);
         }
         return pullReply(state, await addPull(state, { by: user.login, title, body, base, branch, head, source }));
       }),

@@ -1,5 +1,6 @@
+import { Rejection } from "../flag-service/routing.ts";
 import { activityReply, userReply } from "./replies.ts";
-import { found, Refusal, type Route } from "./route.ts";
+import { found, type Route } from "./route.ts";
 import { type State, WORKFLOW } from "./state.ts";
 
 const BASE_ROLES = { maintain: "write", triage: "read" };
@@ -27,7 +28,7 @@ export const repositoryRoutes: Route[] = [
     name: "GET /repos/{owner}/{repo}/collaborators/{username}/permission",
     answer({ state, params: { username } }) {
       const role_name = state.users.get(username.toLowerCase())?.permission;
-      if (!role_name) throw new Refusal(404, `${username} is not a user`);
+      if (!role_name) throw new Rejection(404, `${username} is not a user`);
       const permission = BASE_ROLES[role_name] ?? role_name;
       return { permission, role_name, user: { ...userReply(state, username), role_name } };
     },
@@ -35,7 +36,7 @@ export const repositoryRoutes: Route[] = [
   {
     name: "GET /orgs/{org}/teams/{team_slug}/members",
     answer({ state, user, params }) {
-      if (state.faults.teamsHidden || user.login === WORKFLOW) throw new Refusal(404, "Not Found");
+      if (user.login === WORKFLOW) throw new Rejection(404, "Not Found");
       return membersOf(state, `${params.org}/${params.team_slug}`).map((login) => userReply(state, login));
     },
   },

@@ -1,9 +1,10 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { paramsOf, Rejection } from "../flag-service/routing.ts";
 import type { Failure } from "./faults.ts";
 import { issueRoutes } from "./issue-routes.ts";
 import { pullRoutes } from "./pull-routes.ts";
 import { repositoryRoutes } from "./repository-routes.ts";
-import { type Call, found, Refusal, type Route } from "./route.ts";
+import { type Call, found, type Route } from "./route.ts";
 import { secretRoutes } from "./secret-routes.ts";
 import { settingsRoutes } from "./settings-routes.ts";
 import { hasScope, type State } from "./state.ts";
@@ -29,13 +30,13 @@ export async function serveRest(state: State, request: IncomingMessage, bytes: B
 
   const answer = async (): Promise<Reply> => {
     try {
-      if (!user) throw new Refusal(401, "Bad credentials");
+      if (!user) throw new Rejection(401, "Bad credentials");
       const call = { state, user, params, query, body };
       const result = await admitted(found(route), call).answer(call);
       if (Array.isArray(result)) return pageOf(result, url, state.faults.pageSize, found(route));
       return { status: route?.status ?? (method === "POST" ? 201 : 200), body: result };
     } catch (error) {
-      if (error instanceof Refusal) return errorReply(error.status, error.message);
+      if (error instanceof Rejection) return errorReply(error.status, error.message);
       throw error;
     }
   };
@@ -54,9 +55,8 @@ export async function serveRest(state: State, request: IncomingMessage, bytes: B
 
 function routeFor(line: string) {
   for (const route of [...routes, ...setupRoutes]) {
-    const match = new RegExp(`^${route.name.replaceAll(/\{(\w+)\}/g, "(?<$1>[^/]+)")}$`).exec(line);
-    const params = Object.entries(match?.groups ?? {}).map(([key, value]) => [key, decodeURIComponent(value)]);
-    if (match) return { route, params: Object.fromEntries(params) };
+    const params = paramsOf(route.name, line);
+    if (params) return { route, params };
   }
   return { params: {} };
 }
@@ -66,12 +66,12 @@ function admitted(route: Route, { state, user, params }: Call) {
   const visibleFork = !state.faults.forksHidden && state.pulls.some(({ source }) => source === repository);
   const own = repository.toLowerCase() === state.repository.toLowerCase();
   if (own ? user.permission === "none" : !(visibleFork && route.name.endsWith("/activity"))) {
-    throw new Refusal(404, "Not Found");
+    throw new Rejection(404, "Not Found");
   }
-  if (route.admin && user.permission !== "admin") throw new Refusal(403, "Must have admin rights to Repository.");
+  if (route.admin && user.permission !== "admin") throw new Rejection(403, "Must have admin rights to Repository.");
   const level = route.name.startsWith("GET") ? "read" : "write";
   if (route.scopes?.every((scope) => !hasScope(user, scope, level))) {
-    throw new Refusal(403, "Resource not accessible by integration");
+    throw new Rejection(403, "Resource not accessible by integration");
   }
   return route;
 }

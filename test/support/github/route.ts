@@ -1,3 +1,4 @@
+import { Rejection } from "../flag-service/routing.ts";
 import type { Scopes, State, User } from "./state.ts";
 
 export interface Call {
@@ -25,17 +26,8 @@ export interface Route {
   answer(call: Call): unknown;
 }
 
-export class Refusal extends Error {
-  status: number;
-
-  constructor(status: number, message: string) {
-    super(message);
-    this.status = status;
-  }
-}
-
 export function found<T>(value: T | undefined): T {
-  if (value === undefined) throw new Refusal(404, "Not Found");
+  if (value === undefined) throw new Rejection(404, "Not Found");
   return value;
 }
 

@@ -1,4 +1,5 @@
-import { type Call, found, Refusal, type Route } from "./route.ts";
+import { Rejection } from "../flag-service/routing.ts";
+import { type Call, found, type Route } from "./route.ts";
 import { paidFor } from "./settings-routes.ts";
 
 const REPO = "/repos/{owner}/{repo}";
@@ -36,7 +37,7 @@ function store(path: string, secretsOf: (call: Call) => Record<string, string>):
       status: 201,
       async answer(call) {
         const { sodium, id, publicKey, privateKey } = await keysOf(call);
-        if (call.body.key_id !== id) throw new Refusal(422, "Bad key_id");
+        if (call.body.key_id !== id) throw new Rejection(422, "Bad key_id");
         const sealed = Buffer.from(call.body.encrypted_value, "base64");
         secretsOf(call)[call.params.secret_name] = sodium.crypto_box_seal_open(sealed, publicKey, privateKey, "text");
         return {};

@@ -15,8 +15,6 @@ import { gitPathOf, serveGit } from "./smart-http.ts";
 import { type Permission, type Scopes, State, WORKFLOW } from "./state.ts";
 
 export interface GitHubOptions {
-  /** `acme/flags` if absent. */
-  repository?: string;
   /** `main` if absent. */
   defaultBranch?: string;
   /** The first commit, pushed by `admin`. The repository is empty if absent. */
@@ -26,8 +24,6 @@ export interface GitHubOptions {
   /** Members by `org/slug`. */
   teams?: Record<string, string[]>;
   clock?: () => number;
-  /** The folder that holds `github-rest.json`. FLAGWRIGHT_SPECS if absent; with neither, nothing is checked. */
-  specs?: string;
 }
 
 export type GitHub = Awaited<ReturnType<typeof startGitHub>>;
@@ -37,8 +33,10 @@ export type GitHub = Awaited<ReturnType<typeof startGitHub>>;
  * `merging.ts`. It runs in the test's own process, so start child processes that talk to it asynchronously.
  */
 export async function startGitHub(options: GitHubOptions = {}) {
-  const { repository = "acme/flags", defaultBranch = "main", clock = Date.now } = options;
-  const specs = options.specs ?? process.env.FLAGWRIGHT_SPECS;
+  const repository = "acme/flags";
+  const { defaultBranch = "main", clock = Date.now } = options;
+  // The folder that holds `github-rest.json`. Without it, no exchange is checked.
+  const specs = process.env.FLAGWRIGHT_SPECS;
   const check = specs ? (await import("./spec-check.ts")).specCheck(specs) : undefined;
   const state = new State(await BareRepository.create(defaultBranch), { repository, defaultBranch, clock });
   const violations: string[] = [];

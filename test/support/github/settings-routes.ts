@@ -1,11 +1,12 @@
+import { Rejection } from "../flag-service/routing.ts";
 import { repositoryReply, userReply } from "./replies.ts";
-import { type Call, found, Refusal, type Route } from "./route.ts";
+import { type Call, found, type Route } from "./route.ts";
 
 const REPO = "/repos/{owner}/{repo}";
 
 export function paidFor({ state: { settings } }: Call) {
   if (settings.private && settings.freePlan)
-    throw new Refusal(403, "Upgrade to GitHub Pro or make this repository public to enable this feature.");
+    throw new Rejection(403, "Upgrade to GitHub Pro or make this repository public to enable this feature.");
   return settings;
 }
 
@@ -33,7 +34,7 @@ export const settingsRoutes: Route[] = [
   {
     name: "GET /user",
     answer(call) {
-      if (call.user.bot) throw new Refusal(403, "Resource not accessible by integration");
+      if (call.user.bot) throw new Rejection(403, "Resource not accessible by integration");
       const blanks = { bio: null, blog: null, company: null, email: null, hireable: null, location: null, name: null };
       const counts = { followers: 0, following: 0, public_gists: 0, public_repos: 0 };
       return { ...userReply(call.state, call.user.login), ...blanks, ...counts, ...stamps(call) };
@@ -86,7 +87,7 @@ export const settingsRoutes: Route[] = [
     admin: true,
     answer(call) {
       const { deployKeys, deployKeysAllowed } = call.state.settings;
-      if (!deployKeysAllowed) throw new Refusal(422, "Deploy keys are disabled for this repository");
+      if (!deployKeysAllowed) throw new Rejection(422, "Deploy keys are disabled for this repository");
       return keyReply(call, added(deployKeys, call));
     },
   },

@@ -53,8 +53,8 @@ export function launchDarklyByHand({ callByHand, remote }) {
     /** Swaps the first two rules. */
     swapRulesByHand: (name) => editRules(name, ([one, other, ...rest]) => [other, one, ...rest]),
     /** Creates or replaces a segment of those whose `plan` is one of `plans`. */
-    async editSegmentByHand(name, plans, environment = "production") {
-      const segments = `/api/v2/segments/${remote.project}/${remote.environments[environment]}`;
+    async editSegmentByHand(name, plans) {
+      const segments = `/api/v2/segments/${remote.project}/${remote.environments.production}`;
       await callByHand("GET", `${segments}/${name}`).catch(() => callByHand("POST", segments, { key: name, name }));
       await patch(`${segments}/${name}`, {
         "/rules": [{ clauses: [{ attribute: "plan", op: "in", values: plans, negate: false }] }],

@@ -6,7 +6,7 @@ export interface Pull extends PullRequest {
   commits: Files[];
   acts: Act[];
   lastPushAt: string;
-  closure?: { by: PullRequest["author"]; at: string };
+  closure?: PullRequest["author"];
 }
 
 const person = (id: string) => ({ id, bot: id.endsWith("[bot]") });
@@ -15,7 +15,7 @@ const person = (id: string) => ({ id, bot: id.endsWith("[bot]") });
 export class MemoryForge {
   readonly pulls: Pull[] = [];
   /** Every move of the default branch, oldest first. */
-  readonly landings: (Landing & { commits: string[] })[] = [];
+  readonly landings: (Landing & { at: string; commits: string[] })[] = [];
   readonly comments: { number: number; body: string }[] = [];
   readonly cards = new Map<number, string>();
   teams: Record<string, string[]> = {};
@@ -70,8 +70,7 @@ export class MemoryForge {
   }
 
   close(number: number, by: string) {
-    const at = this.#stamp();
-    Object.assign(this.pull(number), { state: "closed", updatedAt: at, closure: { by: person(by), at } });
+    Object.assign(this.pull(number), { state: "closed", updatedAt: this.#stamp(), closure: person(by) });
   }
 
   reopen(number: number) {
@@ -82,7 +81,7 @@ export class MemoryForge {
     this.#land([files], [], { via: "push", author: person(by), acts: [] });
   }
 
-  #land(steps: Files[], merged: string[], landing: Omit<Landing, "base" | "head" | "at">) {
+  #land(steps: Files[], merged: string[], landing: Omit<Landing, "base" | "head">) {
     const git = this.#git;
     const base = git.tip() ?? null;
     const commits = steps.map((files) => {

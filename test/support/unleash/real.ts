@@ -39,7 +39,7 @@ async function startRealUnleash() {
         ),
       stop,
     });
-    return { ...server, sdk: (environment = "production") => sdkFor(url, ENVIRONMENTS[environment]) };
+    return { ...server, sdk: () => sdkFor(url, ENVIRONMENTS.production) };
   } catch (error) {
     await stop();
     throw error;

@@ -1,8 +1,9 @@
-import { InvalidArgumentError, type Command } from "commander";
+import { InvalidArgumentError, Option, type Command } from "commander";
 import { succeeded } from "../../../domain/ledger/result.ts";
-import { durationMs, HOUR_MS } from "../../../domain/time.ts";
+import { durationMs } from "../../../domain/time.ts";
 import { apply } from "../../../pipeline/apply/apply.ts";
 import { awaitStatus } from "../../../pipeline/status.ts";
+import { HOUR_MS } from "../../../runtime/time.ts";
 import { resultBlocks } from "../../../views/result-comment.ts";
 import { applyEnding } from "../../endings.ts";
 import { command, type Console } from "../console.ts";
@@ -19,10 +20,10 @@ export function addApply(program: Command, console: Console): void {
   })
     .argument("<id>", "the request id")
     .option("--wait", "follow it until it has a result")
-    .option(
-      "--timeout <duration>",
-      "with --wait: give up after this long, such as 30s or 10m (default: 1h)",
-      timeoutArgument,
+    .addOption(
+      new Option("--timeout <duration>", "wait, and give up after this long, such as 30s or 10m (default: 1h)")
+        .argParser(timeoutArgument)
+        .implies({ wait: true }),
     )
     .action((id: string, { wait, timeout = HOUR_MS }: { wait?: true; timeout?: number }) =>
       console.run(async (ports) => {

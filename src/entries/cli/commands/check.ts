@@ -1,5 +1,6 @@
 import { join, resolve, sep } from "node:path";
 import { Option, type Command } from "commander";
+import { CannotTell } from "../../../domain/cannot-tell.ts";
 import { checkBranch, checkWorkspace } from "../../../pipeline/check-local.ts";
 import { checkPullRequest } from "../../../pipeline/check-pull-request.ts";
 import { BRIEF, cardBlocks, cardMarkdown } from "../../../views/card/card.ts";
@@ -33,6 +34,9 @@ export function addCheck(program: Command, console: Console): void {
     .option("--as <identity>", "the proposer to check for")
     .action((files: string[], { branch, pullRequest, comment, markdown, as }: CheckOptions) =>
       console.run(async (ports) => {
+        if (files.length > 0 && (branch ?? pullRequest) !== undefined)
+          throw new CannotTell("Name files, a branch or a pull request, but only one of those.");
+        if (comment && pullRequest === undefined) throw new CannotTell("--comment needs --pull-request.");
         const { cwd, env } = console.terminal;
         const proposer = proposerIn(ports, env, as);
         const root = join(ports.clone.git.cwd, sep);

@@ -1,7 +1,8 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
-import { durationMs, HOUR_MS } from "../../../domain/time.ts";
+import { durationMs } from "../../../domain/time.ts";
 import type { CompareOptions } from "../../../runtime/comparison/comparison.ts";
 import { METRICS } from "../../../runtime/comparison/tally.ts";
+import { HOUR_MS } from "../../../runtime/time.ts";
 import { command, type Console } from "../console.ts";
 
 export type ComparingOptions = Pick<CompareOptions, "metric" | "alpha"> & { lifetime?: number };

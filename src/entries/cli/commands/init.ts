@@ -1,6 +1,5 @@
 import { Option, type Command } from "commander";
 import { findClone } from "../../../adapters/git/clone.ts";
-import { CannotTell } from "../../../domain/cannot-tell.ts";
 import { reported } from "../../../setup/checks/check.ts";
 import type { InitOptions } from "../../../setup/choices.ts";
 import type { Block } from "../../../views/page.ts";
@@ -26,28 +25,29 @@ export function addInit(program: Command, console: Console): void {
     .addOption(new Option("--steps", "print GitHub's settings as commands, and make none").conflicts(["yes", "local"]))
     .action(async (options: InitOptions) => {
       const { cwd, env, packageRoot } = console.terminal;
-      if (console.repository !== undefined)
-        throw new CannotTell("Run init inside the repository, without --repository.");
-      const { init, prepareClone } = await import("../../../setup/init.ts");
-      await prepareClone(await findClone(cwd, env), options);
+      console.assertInClone("init");
+      const { init } = await import("../../../setup/init.ts");
+      const { withCloneKind } = await import("../../../setup/clone-kind.ts");
       const ask = console.json || options.yes ? undefined : console.terminal.ask;
       const say = (blocks: Block[]) => {
         if (console.json) return;
         console.print(blocks);
         console.terminal.out("\n");
       };
-      await console.run(async (ports) => {
-        const { next, settings, ...files } = await init({ ...ports, env }, options, { packageRoot, ask, say });
-        const json = {
-          ...files,
-          settings: settings && {
-            ...settings,
-            left: settings.left.map(reported),
-            planned: settings.planned?.map(reported),
-          },
-          next: next.flatMap((block) => ("fence" in block ? block.lines : [])),
-        };
-        return { exit: settings?.errors.length ? 1 : 0, json, blocks: () => next, errors: settings?.errors };
-      });
+      const setUp = () =>
+        console.run(async (ports) => {
+          const { next, settings, ...files } = await init({ ...ports, env }, options, { packageRoot, ask, say });
+          const json = {
+            ...files,
+            settings: settings && {
+              ...settings,
+              left: settings.left.map(reported),
+              planned: settings.planned?.map(reported),
+            },
+            next: next.flatMap((block) => ("fence" in block ? block.lines : [])),
+          };
+          return { exit: settings?.errors.length ? 1 : 0, json, blocks: () => next, errors: settings?.errors };
+        });
+      await withCloneKind(await findClone(cwd, env), options, setUp);
     });
 }

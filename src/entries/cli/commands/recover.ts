@@ -31,9 +31,7 @@ export function addRecover(program: Command, console: Console): void {
       ]),
     )
     .action(async ({ addKey, reason: given, ...options }: Partial<RecoveryOptions> & { addKey?: true }) => {
-      const { cwd, env } = console.terminal;
-      if (console.repository ?? env["FLAGWRIGHT_REPOSITORY"])
-        throw new CannotTell("Run recover inside a full clone, without --repository or FLAGWRIGHT_REPOSITORY.");
+      console.assertInClone("recover");
       const { recoverHere, recoveryBlocks, spareKeyBlocks } = await import("../../../setup/recovery.ts");
       const { addSpareKey } = await import("../../../setup/spare-keys.ts");
       await console.run(async (ports) => {
@@ -43,7 +41,7 @@ export function addRecover(program: Command, console: Console): void {
         }
         const reason = given ?? (options.dryRun ? "A dry run" : "");
         if (!reason.trim()) throw new CannotTell('Say what happened, as in: --reason "The branch was deleted"');
-        const report = await recoverHere(ports, { ...options, reason }, cwd);
+        const report = await recoverHere(ports, { ...options, reason }, console.terminal.cwd);
         return { exit: report.status === "refused" ? 1 : 0, json: report, blocks: () => recoveryBlocks(report) };
       });
     });

@@ -16,7 +16,12 @@ export function addUpkeep(program: Command, console: Console): void {
     .action((patterns: string[], { at, remind }: { at?: number; remind?: true }) =>
       console.run(async (ports) =>
         expiryEnding(
-          await checkExpiry(ports, { patterns, atMs: at, remind: remind === true, workspace: await ports.workspace() }),
+          await checkExpiry(ports, {
+            patterns,
+            atMs: at,
+            remind: remind === true,
+            workspace: remind ? undefined : await ports.workspace(),
+          }),
         ),
       ),
     );
