@@ -41,7 +41,7 @@ test("a push over HTTP lands in the name of its token, at the server's time", as
 
   const landing = await world.landingOf(await git("rev-parse", "HEAD"));
   expect(landing).toMatchObject({ via: "push", author: person("tom") });
-  expect(Date.parse(world.activity.at(-1).timestamp)).toBe(world.now());
+  expect(new Date(world.activity.at(-1).at).toISOString()).toBe(world.time());
 });
 
 test("a push that makes the old tip a second parent owns its whole new line", async () => {
