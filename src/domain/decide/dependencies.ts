@@ -27,7 +27,7 @@ export function dependencyProblems(change: Change, state: LedgerState, live: Liv
     return [
       {
         code: "has-dependents",
-        message: `${names} still depends on it.`,
+        message: `${names} still ${dependents.length === 1 ? "depends" : "depend"} on it.`,
         fix: "Remove that prerequisite first.",
         at: ["operation"],
       },

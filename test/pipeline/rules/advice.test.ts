@@ -6,20 +6,10 @@ import { checkExpiry } from "../../../src/pipeline/expiry.ts";
 import { proposeRollback } from "../../../src/pipeline/propose.ts";
 import { cardMarkdown } from "../../../src/views/card/card.ts";
 import { create, envelope, pathOf, rollOut } from "../../support/envelopes.ts";
+import { DAY, FAR, FLAG } from "../../support/memory/decisions.ts";
 import { startMemoryWorld, type MemoryWorld } from "../../support/memory/world.ts";
 
-const DAY = 86_400_000;
-const FAR = "outside/production/far";
 const PRO = [{ attribute: "plan", op: "in", values: ["pro"] }];
-const FLAG = {
-  enabled: true,
-  exclude: [],
-  prerequisites: [],
-  allowlist: [],
-  rules: [],
-  variant: true,
-  fallback: false,
-};
 const handOver = (from: string, to: string) =>
   envelope("set_flag_metadata", "pay", { owner: from, revision: null }, { owner: to });
 const cardOf = async (world: MemoryWorld, given: object) =>
@@ -39,7 +29,7 @@ test("a change of metadata can be undone until its own fields change, whatever e
 
 test("no rollback is offered for an adoption, or for a creation whose envelope is deleted", async () => {
   const world = await startMemoryWorld();
-  world.provider.set(FAR, { flag: { ...FLAG, percentage: 5 } });
+  world.provider.set(FAR, { flag: FLAG });
   const adoption = envelope(
     "set_flag_metadata",
     FAR,

@@ -1,11 +1,10 @@
 import { expect, test } from "vitest";
 import { isoTime } from "../../../src/domain/time.ts";
 import { create, filesOf, keyOf, pathOf, rollOut, turn } from "../../support/envelopes.ts";
+import { DAY, FAR } from "../../support/memory/decisions.ts";
 import { LEDGER } from "../../support/memory/git.ts";
 import { allowSets, startMemoryWorld, type MemoryWorld } from "../../support/memory/world.ts";
 
-const DAY = 86_400_000;
-const FAR = "outside/production/far";
 const down = () => Promise.reject(new Error("503"));
 const cursorsOf = (world: MemoryWorld) => world.ledgerFile("ledger.json").cursors;
 

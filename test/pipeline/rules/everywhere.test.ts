@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { create, envelope, rollOut, turn } from "../../support/envelopes.ts";
+import { DAY } from "../../support/memory/decisions.ts";
 import { startMemoryWorld, type MemoryWorld } from "../../support/memory/world.ts";
 
-const DAY = 86_400_000;
 const [STAGING, LIVE] = ["outside/staging/far", "outside/production/far"];
 const KILL = { kind: "operational", expires_at: undefined, binding: "kill_switch", tools: ["refund"] };
 const targetOf = (key: string) => {

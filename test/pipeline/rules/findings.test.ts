@@ -1,15 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import { expect, test } from "vitest";
 import { create, envelope, pathOf, rollOut, segment, turn } from "../../support/envelopes.ts";
+import { DAY, FAR, KILL, PRO } from "../../support/memory/decisions.ts";
 import { receipt } from "../../support/memory/provider.ts";
 import { AGENT, POLICY, startMemoryWorld, type MemoryWorld } from "../../support/memory/world.ts";
 
-const DAY = 86_400_000;
-const PRO = { attribute: "plan", op: "in", values: ["pro"] };
-const KILL = { kind: "operational", expires_at: undefined, binding: "kill_switch", percentage: 100 };
 const PAPERWORK =
   "correlation_id impact rollback rollback.condition rollback.expires_at agent agent.session agent.task".split(" ");
-const FAR = "outside/production/far";
 const raise = (more = {}) => rollOut("pay", 5, 25, "1", more);
 const relabel = (name: string, from: object, to: object) =>
   envelope("set_flag_metadata", name, { ...from, revision: null }, to, { rollback: undefined });

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { create, envelope, rollOut, segment, turn } from "../../support/envelopes.ts";
+import { FAR } from "../../support/memory/decisions.ts";
 import { LEDGER } from "../../support/memory/git.ts";
 import { startMemoryWorld } from "../../support/memory/world.ts";
 
-const FAR = "outside/production/far";
 const KILL = { kind: "operational", binding: "kill_switch", tools: ["refund"], percentage: 100 };
 
 // Ledgers that exist must stay readable, so a change to this snapshot is a change of format.

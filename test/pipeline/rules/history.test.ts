@@ -5,9 +5,9 @@ import { auditView } from "../../../src/pipeline/audit/tips.ts";
 import { recordDrift } from "../../../src/pipeline/drift.ts";
 import { gatherReport } from "../../../src/pipeline/report.ts";
 import { create, envelope, keyOf, rollOut, turn } from "../../support/envelopes.ts";
+import { FAR } from "../../support/memory/decisions.ts";
 import { AGENT, startMemoryWorld, type MemoryWorld } from "../../support/memory/world.ts";
 
-const FAR = "outside/production/far";
 let world: MemoryWorld;
 
 beforeAll(async () => {

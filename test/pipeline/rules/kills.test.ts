@@ -2,10 +2,10 @@ import { expect, test } from "vitest";
 import { checkPullRequest } from "../../../src/pipeline/check-pull-request.ts";
 import { cardMarkdown } from "../../../src/views/card/card.ts";
 import { envelope, rollOut, turn } from "../../support/envelopes.ts";
+import { KILL } from "../../support/memory/decisions.ts";
 import { receipt } from "../../support/memory/provider.ts";
 import { startMemoryWorld, type MemoryWorld } from "../../support/memory/world.ts";
 
-const KILL = { kind: "operational", expires_at: undefined, binding: "kill_switch", percentage: 100 };
 const start = (more = {}) =>
   startMemoryWorld({
     flags: { prompt: {}, dark: { enabled: false }, kill: { ...KILL, tools: ["refund"], guards: ["prompt"], ...more } },

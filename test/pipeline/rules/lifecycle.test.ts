@@ -1,10 +1,9 @@
 import { expect, test } from "vitest";
 import { isExpired } from "../../../src/domain/policy/lifecycle.ts";
 import { create, envelope, rollOut, turn } from "../../support/envelopes.ts";
+import { DAY, FAR } from "../../support/memory/decisions.ts";
 import { startMemoryWorld, type MemoryWorld } from "../../support/memory/world.ts";
 
-const DAY = 86_400_000;
-const FAR = "outside/production/far";
 const FLAG = {
   enabled: true,
   exclude: [],

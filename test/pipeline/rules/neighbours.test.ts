@@ -2,11 +2,10 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { checkPullRequest } from "../../../src/pipeline/check-pull-request.ts";
 import { create, envelope, rollOut, segment, turn } from "../../support/envelopes.ts";
+import { FAR, PRO } from "../../support/memory/decisions.ts";
 import { receipt } from "../../support/memory/provider.ts";
 import { startMemoryWorld } from "../../support/memory/world.ts";
 
-const FAR = "outside/production/far";
-const PRO = { attribute: "plan", op: "in", values: ["pro"] };
 const statuses = (results: any[]) => results.map(({ status }) => String(status)).sort();
 
 test("whatever a file is called and holds, it gets its entry, and the next change is applied", async () => {

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { create, envelope, rollOut, turn } from "../../support/envelopes.ts";
+import { DAY } from "../../support/memory/decisions.ts";
 import { allowSets, POLICY, startMemoryWorld, type MemoryWorld } from "../../support/memory/world.ts";
 
-const DAY = 86_400_000;
 const statuses = (results: any[]) => results.map(({ status }) => String(status));
 
 /** The commits whose pull request a run asks the forge about. */

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { proposeRollback } from "../../../src/pipeline/propose.ts";
 import { create, envelope, keyOf, rollOut, turn } from "../../support/envelopes.ts";
+import { DAY } from "../../support/memory/decisions.ts";
 import { receipt } from "../../support/memory/provider.ts";
 import { startMemoryWorld, type MemoryWorld } from "../../support/memory/world.ts";
 
-const DAY = 86_400_000;
 const recordOf = (world: MemoryWorld, name: string) => world.ledgerFile(`state/${keyOf(name)}.json`);
 const temporary = { rollback: { expires_at: "2027-01-05T12:00:00Z" } };
 const retreat = (percentage: number, revision: string, live_conversations: string) =>

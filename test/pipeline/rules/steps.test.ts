@@ -1,8 +1,7 @@
 import { expect, test } from "vitest";
 import { create, envelope, rollOut } from "../../support/envelopes.ts";
+import { DAY } from "../../support/memory/decisions.ts";
 import { startMemoryWorld, type MemoryWorld } from "../../support/memory/world.ts";
-
-const DAY = 86_400_000;
 
 /** The flag `pay` was made a day before the limit came into force. */
 async function limitedTo(points: number, pay: object, classify: object[] = []) {
