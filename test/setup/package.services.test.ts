@@ -106,13 +106,16 @@ describe.each(["the tarball", "a git URL"])("installed from %s, outside the chec
     };
   });
 
-  test("the demo runs, and nothing but the build is shipped", async () => {
+  test("the demo runs, and nothing but the build and the manual is shipped", async () => {
     expect(await execute("flagwright", ["demo"], { cwd: project, env })).toMatchObject({
       exit: 0,
       stdout: expect.stringContaining("still there"),
     });
     const shipped = (await readdir(join(project, "node_modules/flagwright"))).filter((name) => !name.endsWith(".md"));
-    expect(shipped).toEqual(["LICENSE", "action.yml", "dist", "package.json"]);
+    expect(shipped).toEqual(["LICENSE", "action.yml", "dist", "docs", "package.json"]);
+    const manual = await readdir(join(project, "node_modules/flagwright/docs"));
+    expect(manual).toContain("recovery.md");
+    expect(manual.filter((name) => !name.endsWith(".md"))).toEqual([]);
     expect(await readFile(join(project, "node_modules/flagwright/dist/action/main.mjs"), "utf8")).toContain(
       "ledger-deploy-key",
     );
