@@ -17,7 +17,7 @@ const OTHER_FORGES = ["gitlab.com", "bitbucket.org", "codeberg.org", "dev.azure.
 
 /** Whether it is `owner/name`. */
 export function isRepositoryName(text: string): boolean {
-  return /^\w[\w.-]*\/[\w.-]+$/.test(text);
+  return /^[\w-]+\/[\w.-]+$/.test(text);
 }
 
 /** Where a remote's REST API is. GITHUB_API_URL and GITHUB_REPOSITORY stand in where the remote does not say. */

@@ -68,4 +68,5 @@ test("a malformed repository name is refused before any request", async () => {
   await using world = await startWorld();
 
   expect(() => world.forge({ repository: "flags" })).toThrow("owner/name");
+  expect(() => world.forge({ repository: "example.com/flags" })).toThrow("owner/name");
 });
