@@ -3,6 +3,7 @@ import type { Proposal, Submission } from "../domain/decide/world.ts";
 import { MAX_ENVELOPE_BYTES, readEnvelope, type ReadEnvelope, type Request } from "../domain/envelope.ts";
 import { wholeFile, place } from "../domain/finding.ts";
 import { isEnvelopePath, isGuardedPath } from "../domain/paths.ts";
+import { ensure } from "../runtime/record.ts";
 import type { Ports } from "./ports/index.ts";
 import type { PullRequest } from "./ports/forge.ts";
 import type { FileChange } from "./ports/repository.ts";
@@ -32,8 +33,7 @@ export async function submissionsIn(
 ): Promise<Submission[]> {
   const files = envelopeChanges(changes);
   const keyOf = ({ blob, path, regular }: FileChange) => `${blob} ${regular} ${path}`;
-  const cache = alreadyRead.get(ports) ?? new Map<string, ReadEnvelope>();
-  alreadyRead.set(ports, cache);
+  const cache = ensure(alreadyRead, ports, () => new Map<string, ReadEnvelope>());
   const fits = await withinLimits(ports, files);
   const unread = fits ? files.filter((file) => !cache.has(keyOf(file))) : [];
   const contents = await ports.repository.contents(unread, MAX_ENVELOPE_BYTES);

@@ -3,7 +3,7 @@ import { keyFileIn, readKeyFile } from "../adapters/git/key-file.ts";
 import { gitHubAddress, requireGitHubToken, type GitHubAddress } from "../adapters/github/address.ts";
 import { createClient, type Client } from "../adapters/github/client.ts";
 import { aboutRepository, type About } from "../adapters/github/settings.ts";
-import { signerFrom } from "../domain/ledger/keys.ts";
+import { activeKeys, signerFrom } from "../domain/ledger/keys.ts";
 import { orError } from "../pipeline/concurrently.ts";
 import type { Ports } from "../pipeline/ports/index.ts";
 import type { LedgerKeys } from "../runtime/published.ts";
@@ -32,10 +32,10 @@ export async function reachGitHub({ clone: { origin }, env, clock }: SetupPorts)
 }
 
 /** A key that the ledger does not name, or has retired, must not be stored as its secret. */
-export async function ledgerKeyHere({ clone, env }: SetupPorts, { keys }: LedgerKeys): Promise<Site["ledgerKey"]> {
+export async function ledgerKeyHere({ clone, env }: SetupPorts, keys: LedgerKeys): Promise<Site["ledgerKey"]> {
   const value = (env[LEDGER_KEY] || (await readKeyFile(clone.gitDir)))?.trim();
   const id = value ? signerFrom(value).id : undefined;
-  const current = keys.some((key) => key.id === id && key.until_seq === undefined);
+  const current = activeKeys(keys).keys.some((key) => key.id === id);
   return { file: keyFileIn(clone.gitDir), value: current ? value : undefined };
 }
 

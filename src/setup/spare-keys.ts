@@ -5,7 +5,14 @@ import { keyFileIn } from "../adapters/git/key-file.ts";
 import { gitWorkspace } from "../adapters/git/workspace.ts";
 import { CannotTell } from "../domain/cannot-tell.ts";
 import { sameJson } from "../domain/canonical-json.ts";
-import { generateKey, parseKeys, signerFrom, withEarlierRetired, withSpare } from "../domain/ledger/keys.ts";
+import {
+  activeKeys,
+  generateKey,
+  parseKeys,
+  signerFrom,
+  withEarlierRetired,
+  withSpare,
+} from "../domain/ledger/keys.ts";
 import { KEYS_PATH } from "../domain/paths.ts";
 import { described } from "../pipeline/survey.ts";
 import type { LedgerKeys } from "../runtime/published.ts";
@@ -21,8 +28,8 @@ export async function listedKeys({ git }: Clone): Promise<LedgerKeys> {
   return keys.value;
 }
 
-export function hasSpareKey({ keys }: LedgerKeys): boolean {
-  return keys.filter(({ until_seq }) => until_seq === undefined).length > 1;
+export function hasSpareKey(keys: LedgerKeys): boolean {
+  return activeKeys(keys).keys.length > 1;
 }
 
 function list({ git }: Clone, keys: LedgerKeys): Promise<void> {

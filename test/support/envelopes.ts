@@ -43,6 +43,18 @@ export const NEW_FLAG = {
   percentage: 5,
 };
 
+/** As a provider serves a plain flag. */
+export const SERVED_FLAG = {
+  enabled: true,
+  exclude: [],
+  prerequisites: [],
+  allowlist: [],
+  rules: [],
+  percentage: 5,
+  variant: true,
+  fallback: false,
+};
+
 export const create = (name: string, fields = {}, more = {}) =>
   envelope("create_flag", name, { revision: null }, { ...NEW_FLAG, ...fields }, more);
 

@@ -5,7 +5,7 @@ import { place, wholeFile, type Problem } from "../finding.ts";
 import { acknowledgeCommand } from "../operations/acknowledge-state.ts";
 import type { Reading, Receipt, Target } from "../served.ts";
 import { ABSENT, sameServed, serving } from "../snapshot.ts";
-import { sameTarget, targetKey } from "../target.ts";
+import { targetKey } from "../target.ts";
 import { STALE_FIX } from "./decision.ts";
 
 export type TimedReading = Pick<Reading, "revision" | "served"> & { readAt: string };
@@ -18,7 +18,7 @@ export function sightingOf(
   reading: TimedReading,
 ): Sighting | undefined {
   // While a write is under way, a difference may be that write.
-  const writing = state.head.attempts.some((attempt) => sameTarget(attempt.target, target));
+  const writing = state.attemptsOn(target).length > 0;
   return writing ? undefined : differenceFrom(state, target, provider, reading);
 }
 
@@ -29,7 +29,7 @@ export function editBehindRefusal(
   { receipt, readBack }: Aftermath,
 ): Sighting | undefined {
   const { target, provider } = attempt;
-  const alone = state.head.attempts.filter((each) => sameTarget(each.target, target)).length === 1;
+  const alone = state.attemptsOn(target).length === 1;
   if (receipt?.execution !== "refused" || readBack instanceof Error || provider === undefined || !alone)
     return undefined;
   return differenceFrom(state, target, provider.type, readBack);

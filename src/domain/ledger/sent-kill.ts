@@ -1,5 +1,4 @@
 import { isKilled } from "../snapshot.ts";
-import { sameTarget } from "../target.ts";
 import type { Attempt, Outcome } from "./entry.ts";
 import type { LedgerState } from "./state.ts";
 
@@ -16,6 +15,6 @@ export function trackSentKill(state: LedgerState, entry: Attempt | Outcome): voi
     if (isKilled(entry.wanted)) state.setRecord({ ...record, kill_sent: true });
     return;
   }
-  const open = state.head.attempts.some((each) => sameTarget(each.target, record.target));
+  const open = state.attemptsOn(record.target).length > 0;
   if (record.kill_sent && record.hold === undefined && !open) state.setRecord({ ...record, kill_sent: undefined });
 }

@@ -105,6 +105,10 @@ export class LedgerState {
     return this.record(target)?.snapshot ?? ABSENT;
   }
 
+  attemptsOn(target: Target): OpenAttempt[] {
+    return this.head.attempts.filter((attempt) => sameTarget(attempt.target, target));
+  }
+
   setRecord(record: TargetRecord): void {
     this.changed.set(recordPath(record.target), record);
   }

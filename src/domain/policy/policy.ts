@@ -1,4 +1,5 @@
 import picomatch from "picomatch/posix.js";
+import { cached, ensure } from "../../runtime/record.ts";
 import type { Source } from "../finding.ts";
 import type { Target } from "../served.ts";
 import { placeKey, targetKey, type Place } from "../target.ts";
@@ -37,12 +38,12 @@ export function environmentsOf(policy: PolicyFile): Environment[] {
   );
 }
 
-const environmentIndex = new WeakMap<PolicyFile, Map<string, Environment>>();
+const environmentIndex = cached(
+  (policy: PolicyFile) => new Map(environmentsOf(policy).map((each) => [placeKey(each), each])),
+);
 
 export function environmentOf(policy: PolicyFile, place: Place): Environment | undefined {
-  const index = environmentIndex.get(policy) ?? new Map(environmentsOf(policy).map((each) => [placeKey(each), each]));
-  environmentIndex.set(policy, index);
-  return index.get(placeKey(place));
+  return environmentIndex(policy).get(placeKey(place));
 }
 
 export function providerOf(policy: PolicyFile, place: Place): ProviderConfig["type"] {
@@ -68,9 +69,7 @@ export function stepWindowOf(rule: Rule): string {
 const globs = new Map<string, (text: string) => boolean>();
 
 export function matchesGlob(pattern: string, text: string): boolean {
-  const matches = globs.get(pattern) ?? picomatch(pattern, { nocase: true, dot: true });
-  globs.set(pattern, matches);
-  return matches(text);
+  return ensure(globs, pattern, () => picomatch(pattern, { nocase: true, dot: true }))(text);
 }
 
 /** A pattern is a bare name or a whole key. One that fits a flag's name fits a segment of that name too. */

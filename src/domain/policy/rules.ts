@@ -1,3 +1,4 @@
+import { ensure } from "../../runtime/record.ts";
 import type { Need } from "../approval/approval.ts";
 import { canonicalTag } from "../canonical-part.ts";
 import { isRollback, mayBeTemporary, serves, type Change, type Subject } from "../change.ts";
@@ -61,10 +62,9 @@ export function selectRules(
 const labels = new WeakMap<Rule, string>();
 
 function labelOf({ source }: Policy, rule: Rule, index: number): string {
-  const label =
-    labels.get(rule) ?? [...all(rule.name), `${source.file}:${source.locate(["rules", index]).line}`].join(", ");
-  labels.set(rule, label);
-  return label;
+  return ensure(labels, rule, () =>
+    [...all(rule.name), `${source.file}:${source.locate(["rules", index]).line}`].join(", "),
+  );
 }
 
 export function denials({ rule, label, subjects }: Selected): Problem[] {

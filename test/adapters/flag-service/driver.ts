@@ -3,17 +3,7 @@ import { createLaunchDarklyProvider } from "../../../src/adapters/launchdarkly/p
 import { createUnleashProvider } from "../../../src/adapters/unleash/provider.ts";
 import { canonicalFlag } from "../../../src/domain/canonical-flag.ts";
 import { sameJson } from "../../../src/domain/canonical-json.ts";
-
-export const NEW_FLAG = {
-  enabled: true,
-  exclude: [],
-  prerequisites: [],
-  allowlist: [],
-  rules: [],
-  percentage: 5,
-  variant: true,
-  fallback: false,
-};
+import { SERVED_FLAG } from "../../support/envelopes.ts";
 
 let names = 0;
 /** Tests that share a real service must not share flags. */
@@ -47,7 +37,7 @@ export function drive(server, environment = "production") {
     const wanted =
       typeof edit === "function"
         ? edit(served)
-        : { ...served, flag: canonicalFlag({ ...NEW_FLAG, ...served.flag, ...edit }) };
+        : { ...served, flag: canonicalFlag({ ...SERVED_FLAG, ...served.flag, ...edit }) };
     return {
       before,
       wanted,

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { drive, freshName, isIn, NEW_FLAG, rule, segmentNamed } from "./driver.ts";
+import { SERVED_FLAG } from "../../support/envelopes.ts";
+import { drive, freshName, isIn, rule, segmentNamed } from "./driver.ts";
 
 const brazil = rule("brazil", 50, isIn("country", "BR", "PT"));
 const pro = rule("pro", 50, isIn("plan", "pro"), { attribute: "seats", op: "gte", value: 10.5 });
@@ -46,7 +47,7 @@ export function operationTests(open) {
     const created = await drive(server).change(name, {});
 
     expect(created.before).toMatchObject({ revision: null, served: {} });
-    expect(created.after).toEqual({ flag: NEW_FLAG });
+    expect(created.after).toEqual({ flag: SERVED_FLAG });
     const buckets = server.type === "launchdarkly" ? ["splits by user"] : [];
     expect(created.effects).toEqual(["every environment", ...buckets].map((text) => expect.stringContaining(text)));
     expect(await server.peek(name)).toEqual({ enabled: true, percentage: 5 });

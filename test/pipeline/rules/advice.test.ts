@@ -5,8 +5,8 @@ import { recordDrift } from "../../../src/pipeline/drift.ts";
 import { checkExpiry } from "../../../src/pipeline/expiry.ts";
 import { proposeRollback } from "../../../src/pipeline/propose.ts";
 import { cardMarkdown } from "../../../src/views/card/card.ts";
-import { create, envelope, pathOf, rollOut } from "../../support/envelopes.ts";
-import { DAY, FAR, FLAG } from "../../support/memory/decisions.ts";
+import { create, envelope, pathOf, rollOut, SERVED_FLAG } from "../../support/envelopes.ts";
+import { DAY, FAR } from "../../support/memory/decisions.ts";
 import { startMemoryWorld, type MemoryWorld } from "../../support/memory/world.ts";
 
 const PRO = [{ attribute: "plan", op: "in", values: ["pro"] }];
@@ -29,7 +29,7 @@ test("a change of metadata can be undone until its own fields change, whatever e
 
 test("no rollback is offered for an adoption, or for a creation whose envelope is deleted", async () => {
   const world = await startMemoryWorld();
-  world.provider.set(FAR, { flag: FLAG });
+  world.provider.set(FAR, { flag: SERVED_FLAG });
   const adoption = envelope(
     "set_flag_metadata",
     FAR,

@@ -1,16 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import { expect, test } from "vitest";
 import { create, envelope, pathOf, rollOut, segment, turn } from "../../support/envelopes.ts";
-import { DAY, FAR, KILL, PRO } from "../../support/memory/decisions.ts";
+import { archive, DAY, FAR, KILL, PRO, relabel } from "../../support/memory/decisions.ts";
 import { receipt } from "../../support/memory/provider.ts";
 import { AGENT, POLICY, startMemoryWorld, type MemoryWorld } from "../../support/memory/world.ts";
 
 const PAPERWORK =
   "correlation_id impact rollback rollback.condition rollback.expires_at agent agent.session agent.task".split(" ");
 const raise = (more = {}) => rollOut("pay", 5, 25, "1", more);
-const relabel = (name: string, from: object, to: object) =>
-  envelope("set_flag_metadata", name, { ...from, revision: null }, to, { rollback: undefined });
-const archive = (name: string) => envelope("archive_flag", name, { revision: "1" }, {});
 const needing = (name: string, ...prerequisites: string[]) =>
   envelope("replace_targeting_rule", name, { prerequisites: [], revision: "1" }, { prerequisites });
 const undo = ({ request_id, flag, expected, requested }: any, more = {}) =>

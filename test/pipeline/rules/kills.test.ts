@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { checkPullRequest } from "../../../src/pipeline/check-pull-request.ts";
 import { cardMarkdown } from "../../../src/views/card/card.ts";
 import { envelope, rollOut, turn } from "../../support/envelopes.ts";
-import { KILL } from "../../support/memory/decisions.ts";
+import { KILL, relabel } from "../../support/memory/decisions.ts";
 import { receipt } from "../../support/memory/provider.ts";
 import { startMemoryWorld, type MemoryWorld } from "../../support/memory/world.ts";
 
@@ -12,8 +12,6 @@ const start = (more = {}) =>
   });
 const cardFor = async (world: MemoryWorld, change: object) =>
   cardMarkdown((await checkPullRequest(world.ports(), { number: world.open(change), comment: false })).card);
-const relabel = (name: string, from: object, to: object) =>
-  envelope("set_flag_metadata", name, { ...from, revision: null }, to, { rollback: undefined });
 
 test("a retreat of a kill switch kills", async () => {
   const world = await start();

@@ -7,18 +7,6 @@ export const FAR = "outside/production/far";
 export const PRO = { attribute: "plan", op: "in", values: ["pro"] };
 export const KILL = { kind: "operational", expires_at: undefined, binding: "kill_switch", percentage: 100 };
 
-/** As a provider serves a plain flag. */
-export const FLAG = {
-  enabled: true,
-  exclude: [],
-  prerequisites: [],
-  allowlist: [],
-  rules: [],
-  percentage: 5,
-  variant: true,
-  fallback: false,
-};
-
 export const flagAt = (name: string): any => ({ ...address(name), type: "flag" });
 
 export const relabel = (name: string, from: object, to: object, more = {}) =>
